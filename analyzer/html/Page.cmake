@@ -1,0 +1,1 @@
+# Embeds the HTML report's page in the analyzer.

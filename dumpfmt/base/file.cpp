@@ -1,0 +1,96 @@
+#include "dumpfmt/base/file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace gcdump {
+namespace {
+
+std::string folderOf(const std::string& path) {
+  const auto slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, slash + 1);
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (isOpen()) close(number_);
+}
+
+void writeAll(int descriptor, Bytes bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor, bytes.data(), bytes.size()));
+    if (written < 0) throwSystemError("cannot write the file");
+    bytes = bytes.subspan(written);
+  }
+}
+
+std::shared_ptr<const MappedFile> MappedFile::open(const std::string& path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for ever.
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file.isOpen()) throwSystemError("cannot open " + path);
+  return std::make_shared<const MappedFile>(file.get(), path);
+}
+
+MappedFile::MappedFile(int descriptor, std::string path) : path_(std::move(path)) {
+  if (fstat(descriptor, &status_) != 0) throwSystemError("cannot read " + path_);
+  if (S_ISDIR(status_.st_mode)) throw Error(path_ + " is a folder, not a file");
+  if (!S_ISREG(status_.st_mode)) throw Error(path_ + " is not a regular file; save it to one first");
+  if (status_.st_size == 0) return;
+  const void* mapping = mmap(nullptr, status_.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  if (mapping == MAP_FAILED) throwSystemError("cannot map " + path_);
+  bytes_ = {static_cast<const std::byte*>(mapping), static_cast<std::size_t>(status_.st_size)};
+}
+
+MappedFile::~MappedFile() {
+  if (!bytes_.empty()) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+}
+
+void MappedFile::release(Bytes part) const {
+  const std::size_t intoPage = (part.data() - bytes_.data()) % getpagesize();
+  madvise(const_cast<std::byte*>(part.data() - intoPage), part.size() + intoPage, MADV_DONTNEED);
+}
+
+AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
+  struct stat existing {};
+  if (stat(path_.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
+    throw Error("cannot create " + path_ + ": it exists and is not a regular file");
+  }
+  // A file without a name vanishes even when we are killed. Network file systems do not offer those.
+  file_ = Descriptor(::open(folderOf(path_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+  if (file_.isOpen()) return;
+  std::string pattern = path_ + ".partial-XXXXXX";
+  file_ = Descriptor(mkostemp(pattern.data(), O_CLOEXEC));
+  if (!file_.isOpen()) throwSystemError("cannot create " + path_);
+  temporaryPath_ = pattern;
+}
+
+AtomicFile::~AtomicFile() {
+  if (!temporaryPath_.empty()) unlink(temporaryPath_.c_str());
+}
+
+void AtomicFile::write(Bytes bytes) const {
+  writeAll(file_.get(), bytes);
+}
+
+void AtomicFile::commit() {
+  if (temporaryPath_.empty()) {
+    const std::string self = "/proc/self/fd/" + std::to_string(file_.get());
+    const auto linkAs = [&](const std::string& name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (linkAs(path_)) return;
+    // Only rename() replaces a file.
+    const std::string beside = path_ + ".partial-" + std::to_string(gettid());
+    if (errno != EEXIST || !linkAs(beside)) throwSystemError("cannot create " + path_);
+    temporaryPath_ = beside;
+  }
+  if (std::rename(temporaryPath_.c_str(), path_.c_str()) != 0) throwSystemError("cannot create " + path_);
+  temporaryPath_.clear();
+}
+
+}  // namespace gcdump

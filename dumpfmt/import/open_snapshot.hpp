@@ -1,0 +1,25 @@
+// Reads a snapshot from any kind of file, told apart by content.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "dumpfmt/base/file.hpp"
+#include "dumpfmt/format/dump_file.hpp"
+#include "dumpfmt/model/snapshot.hpp"
+
+namespace gcdump {
+
+struct ImportOptions {
+  /// More folders in which to look for the runtime that a core needs.
+  std::vector<std::string> runtimeFolders;
+};
+
+/// Leaves Snapshot::values empty. Throws an Error that names the cause and the way out.
+Snapshot openSnapshot(const std::shared_ptr<const MappedFile>& file, const ImportOptions& options);
+
+/// The objects' own bytes, from a core or a dump taken with values. Empty for any other file.
+ObjectValues openValues(const std::shared_ptr<const MappedFile>& file);
+
+}  // namespace gcdump

@@ -1,0 +1,1 @@
+# libgcdump_gc.so, the recorder.
