@@ -1,0 +1,33 @@
+// Native code as evidence.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "dumpfmt/base/ids.hpp"
+
+namespace gcdump {
+
+struct NativeInstruction {
+  Address address{};
+  std::string text;  ///< In Intel syntax: "mov qword ptr [rdi], rsi".
+};
+
+/// Decodes x64 code up to its end or its first invalid byte.
+std::vector<NativeInstruction> disassemble(std::span<const std::uint8_t> code, Address address);
+
+struct WriteBarrier {
+  /// For people: "region-aware, one bit per 256 bytes". Empty if the code is no barrier that we know.
+  std::string description;
+  bool isRegionAware = false;  ///< Looks up both generations, where others compare with one address range.
+  bool marksBits = false;      ///< Sets one card, where others set a byte of eight.
+  bool watchesWrites = false;  ///< Also records written pages, as during a background collection.
+  std::vector<NativeInstruction> instructions;  ///< Without padding and what follows the barrier.
+};
+
+/// `code` starts at the barrier's entry and may run past its end.
+WriteBarrier recogniseWriteBarrier(std::span<const std::uint8_t> code, Address address);
+
+}  // namespace gcdump

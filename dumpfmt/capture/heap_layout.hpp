@@ -1,0 +1,61 @@
+// What only the collector knows of a stopped heap. The recorder gets it from the GC interface, and the reader
+// of cores from the DAC. No list needs to be sorted.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "dumpfmt/model/gc_state.hpp"
+#include "dumpfmt/model/roots.hpp"
+
+namespace gcdump {
+
+/// Memory that a thread has claimed and not filled yet, with `limit` as the collector stores it.
+struct AllocationContext {
+  Address pointer{};
+  Address limit{};
+};
+
+struct StackRoot {
+  Address object{};  ///< Where `isInterior`, any address; those outside the heap are dropped.
+  Address slot{};
+  Address thread{};  ///< The runtime's Thread.
+  Address methodDesc{};
+  bool isInterior = false;
+  bool isPinned = false;
+};
+
+struct HandleRoot {
+  RootKind kind = RootKind::StrongHandle;
+  Address handle{};
+  Address object{};
+  Address dependent{};  ///< The value of a DependentHandle.
+};
+
+/// The kind for one of the runtime's HNDTYPE numbers.
+RootKind rootKindOfHandle(std::uint32_t handleType);
+
+struct HeapLayout {
+  /// From each region's first object to the end of its last, frozen segments included. A segment that holds
+  /// several generations is one region for each.
+  std::vector<Region> regions;
+  std::vector<AllocationContext> allocationContexts;
+  Address freeMethodTable{};
+
+  std::vector<StackRoot> stackRoots;
+  std::vector<HandleRoot> handles;
+
+  bool hasFinalizationQueues = false;
+  std::vector<Address> registeredForFinalization;
+  std::vector<Address> readyForFinalization;
+
+  /// Biased: the byte for an address is at `cardTable + (address >> 11)`. Null where there is none.
+  Address cardTable{};
+
+  /// If set, it is told once of every stretch of the heap that capture will not read again, from several
+  /// threads at once. The bounds are not page-aligned: round them inwards.
+  std::function<void(Address start, Address end)> release;
+};
+
+}  // namespace gcdump

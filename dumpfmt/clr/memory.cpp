@@ -1,0 +1,101 @@
+#include "dumpfmt/clr/memory.hpp"
+
+#include <algorithm>
+#include <cinttypes>
+#include <codecvt>
+#include <cstdio>
+#include <fstream>
+#include <locale>
+#include <map>
+
+namespace gcdump {
+namespace {
+
+constexpr std::size_t kMaxTextLength = 4096;
+
+using RangesByStart = std::map<Address, MemoryRange>;
+
+/// Adds the parts of `range` that nothing covers yet.
+void addUncovered(RangesByStart& covered, MemoryRange range) {
+  const Address end = range.end();
+  if (end < range.start) return;
+  Address next = range.start;
+  auto above = covered.upper_bound(next);
+  if (above != covered.begin()) next = std::max(next, std::prev(above)->second.end());
+  while (next < end) {
+    const bool isLast = above == covered.end() || above->first >= end;
+    const Address stop = isLast ? end : above->first;
+    if (next < stop) covered[next] = {next, range.bytes.subspan(next - range.start, stop - next)};
+    next = isLast ? end : (above++)->second.end();
+  }
+}
+
+}  // namespace
+
+Memory::Memory(const std::vector<MemoryRange>& ranges) {
+  RangesByStart covered;
+  for (const MemoryRange& range : ranges) addUncovered(covered, range);
+  for (const auto& [start, range] : covered) {
+    MemoryRange* last = ranges_.empty() ? nullptr : &ranges_.back();
+    if (last != nullptr && last->end() == start && std::to_address(last->bytes.end()) == range.bytes.data()) {
+      last->bytes = {last->bytes.data(), last->bytes.size() + range.bytes.size()};
+    } else {
+      ranges_.push_back(range);
+    }
+  }
+}
+
+Memory Memory::ofThisProcess() {
+  std::ifstream maps("/proc/self/maps");
+  if (!maps) throwSystemError("cannot open /proc/self/maps");
+  std::vector<MemoryRange> ranges;
+  for (std::string line; std::getline(maps, line);) {
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
+    char access = 0;
+    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
+    const bool isParsed = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %c", &start, &end, &access) == 3;
+    // The kernel's own pages claim to be readable, yet some of them fault.
+    if (!isParsed || access != 'r' || line.find(" [v") != std::string::npos) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    ranges.push_back({Address{start}, {reinterpret_cast<const std::byte*>(start), end - start}});
+  }
+  return Memory(ranges);
+}
+
+Bytes Memory::from(Address address) const {
+  const auto after = std::ranges::upper_bound(ranges_, address, {}, &MemoryRange::start);
+  if (after == ranges_.begin() || address >= after[-1].end()) return {};
+  return after[-1].bytes.subspan(address - after[-1].start);
+}
+
+Bytes Memory::view(Address address, std::uint64_t size) const {
+  const Bytes rest = from(address);
+  return size <= rest.size() ? rest.first(size) : Bytes{};
+}
+
+std::uint64_t Memory::copy(Address address, std::span<std::byte> into) const {
+  const Address end = address + into.size();
+  std::uint64_t found = 0;
+  auto range = std::ranges::upper_bound(ranges_, address, {}, &MemoryRange::end);
+  for (; address < end && range != ranges_.end() && range->start < end; ++range) {
+    const Address first = std::max(address, range->start);
+    const std::uint64_t size = std::min(end, range->end()) - first;
+    std::memcpy(into.data() + (first - address), range->bytes.data() + (first - range->start), size);
+    found += size;
+  }
+  return found;
+}
+
+std::string Memory::utf8(Address address) const {
+  const std::string_view text = asText(from(address)).substr(0, kMaxTextLength);
+  return std::string(text.substr(0, text.find('\0')));
+}
+
+std::string Memory::utf16(Address address) const {
+  std::u16string text(kMaxTextLength, u'\0');
+  copy(address, std::as_writable_bytes(std::span(text)));
+  return std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>("").to_bytes(text.c_str());
+}
+
+}  // namespace gcdump

@@ -1,0 +1,55 @@
+// The memory of the process being dumped. No address, however wrong, makes a read fault.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "dumpfmt/base/cursor.hpp"
+#include "dumpfmt/base/ids.hpp"
+
+namespace gcdump {
+
+struct MemoryRange {
+  Address start{};
+  Bytes bytes;  ///< Owned by whoever made the range.
+
+  Address end() const { return start + bytes.size(); }
+};
+
+/// Read-only, so any number of threads may use it.
+class Memory {
+ public:
+  Memory() = default;
+  /// Where ranges overlap, the one listed first wins. Neighbours whose bytes also touch are joined.
+  explicit Memory(const std::vector<MemoryRange>& ranges);
+  /// What the calling process has mapped readable now. For a forked child, in which nothing else unmaps.
+  static Memory ofThisProcess();
+
+  /// The bytes from `address` to the end of its range; empty outside every range.
+  Bytes from(Address address) const;
+  /// Empty unless one range holds all of it.
+  Bytes view(Address address, std::uint64_t size) const;
+  /// Copies across ranges and leaves what is missing untouched. Returns the number of bytes found.
+  std::uint64_t copy(Address address, std::span<std::byte> into) const;
+
+  /// Bytes that are missing read as zero, so a chain of pointers ends in null.
+  template <class T>
+  T read(Address address) const {
+    T value{};
+    copy(address, std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  }
+  Address pointer(Address address) const { return read<Address>(address); }
+  /// Zero-terminated text as UTF-8, cut at a length that no name or path reaches.
+  std::string utf8(Address address) const;
+  std::string utf16(Address address) const;
+
+  /// Ascending and disjoint.
+  const std::vector<MemoryRange>& ranges() const { return ranges_; }
+
+ private:
+  std::vector<MemoryRange> ranges_;
+};
+
+}  // namespace gcdump
