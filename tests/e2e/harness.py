@@ -71,9 +71,10 @@ def run(
     if "input" not in options:
         defaults["stdin"] = subprocess.DEVNULL
     result = subprocess.run(words, text=True, env={**os.environ, **(env or {})}, **{**defaults, **options})
-    assert status in (None, result.returncode), (
-        f"`{' '.join(words)}` exited with {result.returncode}, not {status}\n{result.stdout}\n{result.stderr}"
-    )
+    assert status in (
+        None,
+        result.returncode,
+    ), f"`{' '.join(words)}` exited with {result.returncode}, not {status}\n{result.stdout}\n{result.stderr}"
     return result
 
 
