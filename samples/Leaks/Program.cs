@@ -41,9 +41,14 @@ var samples = new Dictionary<string, Func<Sample>>
     ["working-set"] = Make<Healthy.WorkingSet>,
 };
 
-if (args.Where(argument => argument != "--fixed").ToArray() is not [var name] || !samples.TryGetValue(name, out var make))
+if (
+    args.Where(argument => argument != "--fixed").ToArray() is not [var name]
+    || !samples.TryGetValue(name, out var make)
+)
 {
-    Console.Error.WriteLine($"usage: dotnet Leaks.dll NAME [--fixed]\nnames: {string.Join(' ', samples.Keys)}");
+    Console.Error.WriteLine(
+        $"usage: dotnet Leaks.dll NAME [--fixed]\nnames: {string.Join(' ', samples.Keys)}"
+    );
     return 2;
 }
 
@@ -57,4 +62,5 @@ while (Console.ReadLine() is not null)
 }
 return 0;
 
-Sample Make<T>() where T : Sample, new() => new T { IsFixed = isFixed };
+Sample Make<T>()
+    where T : Sample, new() => new T { IsFixed = isFixed };

@@ -19,7 +19,8 @@ abstract class Sample : IDisposable
 
     public void Step()
     {
-        for (var i = 0; i < OperationsPerStep; i++) Operate(_nextId++);
+        for (var i = 0; i < OperationsPerStep; i++)
+            Operate(_nextId++);
         EndStep();
     }
 

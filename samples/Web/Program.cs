@@ -10,15 +10,20 @@ builder.WebHost.UseUrls("http://127.0.0.1:0");
 builder.Logging.ClearProviders();
 builder.Services.AddSingleton<PriceList>();
 builder.Services.AddSingleton<IHostLifetime, InputLifetime>();
-if (args.Contains("--fixed")) builder.Services.AddScoped<Basket, DisposableBasket>();
-else builder.Services.AddScoped<Basket>();
+if (args.Contains("--fixed"))
+    builder.Services.AddScoped<Basket, DisposableBasket>();
+else
+    builder.Services.AddScoped<Basket>();
 
 await using var app = builder.Build();
 app.MapGet("/quotes/{product:int}", (int product, Basket basket) => basket.Add(product));
 await app.StartAsync();
 Console.Error.WriteLine($"listening on {app.Urls.Single()}/quotes/1");
 
-using var http = new HttpClient(new SocketsHttpHandler { UseProxy = false }) { BaseAddress = new Uri(app.Urls.Single()) };
+using var http = new HttpClient(new SocketsHttpHandler { UseProxy = false })
+{
+    BaseAddress = new Uri(app.Urls.Single()),
+};
 await Step();
 Console.WriteLine("ready");
 while (Console.ReadLine() is not null)
@@ -28,10 +33,16 @@ while (Console.ReadLine() is not null)
 }
 await app.StopAsync();
 
-Task Step() => Task.WhenAll(Enumerable.Range(0, Clients).Select(async _ =>
-{
-    for (var product = 0; product < RequestsPerClient; product++) await http.GetFromJsonAsync<Quote>($"/quotes/{product}");
-}));
+Task Step() =>
+    Task.WhenAll(
+        Enumerable
+            .Range(0, Clients)
+            .Select(async _ =>
+            {
+                for (var product = 0; product < RequestsPerClient; product++)
+                    await http.GetFromJsonAsync<Quote>($"/quotes/{product}");
+            })
+    );
 
 /// <summary>Leaves Ctrl+C and SIGTERM alone: the default lifetime would wait for the loop over the input.</summary>
 sealed class InputLifetime : IHostLifetime

@@ -42,8 +42,10 @@ sealed class BlockedFinalizer : Sample
 
     protected override void EndStep()
     {
-        if (IsFixed) CollectAndFinalize();
-        else GC.Collect();
+        if (IsFixed)
+            CollectAndFinalize();
+        else
+            GC.Collect();
     }
 
     // Exit waits for the finalizer thread too.
@@ -52,6 +54,7 @@ sealed class BlockedFinalizer : Sample
     void UsePort()
     {
         var port = new Port();
-        if (IsFixed) port.Dispose();
+        if (IsFixed)
+            port.Dispose();
     }
 }

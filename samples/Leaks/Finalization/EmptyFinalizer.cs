@@ -15,5 +15,6 @@ sealed class EmptyFinalizer : Sample
 {
     readonly Shape[] _onScreen = new Shape[100];
 
-    protected override void Operate(int id) => _onScreen[id % _onScreen.Length] = IsFixed ? new Shape() : new Polygon();
+    protected override void Operate(int id) =>
+        _onScreen[id % _onScreen.Length] = IsFixed ? new Shape() : new Polygon();
 }

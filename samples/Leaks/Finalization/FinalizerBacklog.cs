@@ -7,7 +7,8 @@ sealed class Lease : IDisposable
 
     ~Lease()
     {
-        if (!IsServerGone) Thread.Sleep(50); // A round trip to the server, which Dispose sends in a batch.
+        if (!IsServerGone)
+            Thread.Sleep(50); // A round trip to the server, which Dispose sends in a batch.
     }
 
     public void Dispose() => GC.SuppressFinalize(this);
@@ -19,7 +20,8 @@ sealed class FinalizerBacklog : Sample
     protected override void Operate(int id)
     {
         var lease = new Lease();
-        if (IsFixed) lease.Dispose();
+        if (IsFixed)
+            lease.Dispose();
     }
 
     protected override void EndStep() => GC.Collect();

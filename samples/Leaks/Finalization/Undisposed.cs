@@ -22,9 +22,11 @@ sealed class Undisposed : Sample
 {
     protected override void Operate(int id)
     {
-        if (id % OperationsPerStep == 0) CollectAndFinalize();
+        if (id % OperationsPerStep == 0)
+            CollectAndFinalize();
         var bitmap = new Bitmap();
         bitmap.Draw((byte)id);
-        if (IsFixed) bitmap.Dispose();
+        if (IsFixed)
+            bitmap.Dispose();
     }
 }

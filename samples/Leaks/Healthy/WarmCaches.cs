@@ -15,11 +15,19 @@ sealed class WarmCaches : Sample
     const int CacheLimit = 200;
 
     static readonly Dictionary<int, Order> s_recent = [];
-    static readonly Type[] s_reflected = [typeof(Order), typeof(Uri), typeof(DateTime), typeof(string), typeof(Console)];
+    static readonly Type[] s_reflected =
+    [
+        typeof(Order),
+        typeof(Uri),
+        typeof(DateTime),
+        typeof(string),
+        typeof(Console),
+    ];
 
     public override void WarmUp()
     {
-        for (var id = -CacheLimit; id < 0; id++) Remember(new Order(id, $"customer{id}", [1]));
+        for (var id = -CacheLimit; id < 0; id++)
+            Remember(new Order(id, $"customer{id}", [1]));
     }
 
     protected override void Operate(int id)

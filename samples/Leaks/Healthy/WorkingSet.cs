@@ -11,6 +11,7 @@ sealed class WorkingSet : Sample
     {
         s_active.Enqueue(new Visit(id, new byte[Random.Shared.Next(100, 400)]));
         var limit = Random.Shared.Next(400, 410);
-        while (s_active.Count > limit) s_active.Dequeue();
+        while (s_active.Count > limit)
+            s_active.Dequeue();
     }
 }

@@ -14,15 +14,18 @@ sealed class Backlog : Sample
 {
     public override void WarmUp()
     {
-        if (IsFixed) Outbox.Pending = Channel.CreateBounded<Message>(100);
+        if (IsFixed)
+            Outbox.Pending = Channel.CreateBounded<Message>(100);
         Step();
     }
 
     protected override void Operate(int id)
     {
         var message = new Message(id, $"Your order {id} has shipped.");
-        while (!Outbox.Pending.Writer.TryWrite(message)) SendOne();
-        if (id % 10 == 0) SendOne();
+        while (!Outbox.Pending.Writer.TryWrite(message))
+            SendOne();
+        if (id % 10 == 0)
+            SendOne();
     }
 
     static void SendOne() => Outbox.Pending.Reader.TryRead(out _);

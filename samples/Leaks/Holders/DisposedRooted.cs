@@ -27,6 +27,7 @@ sealed class DisposedRooted : Sample
         using var document = new Document();
         Workspace.Open.Add(document);
         document.Type('a');
-        if (IsFixed) Workspace.Open.Remove(document);
+        if (IsFixed)
+            Workspace.Open.Remove(document);
     }
 }

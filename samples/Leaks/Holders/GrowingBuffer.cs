@@ -13,6 +13,7 @@ sealed class GrowingBuffer : Sample
     protected override void EndStep()
     {
         Wire.Transcript.Flush();
-        if (IsFixed) Wire.Transcript.SetLength(0);
+        if (IsFixed)
+            Wire.Transcript.SetLength(0);
     }
 }

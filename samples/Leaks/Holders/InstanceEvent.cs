@@ -28,7 +28,9 @@ sealed class InstanceEvent : Sample
     {
         var chart = new Chart(_feed);
         chart.Show();
-        if (id % 100 == 0) _feed.Publish(id);
-        if (IsFixed) chart.Hide();
+        if (id % 100 == 0)
+            _feed.Publish(id);
+        if (IsFixed)
+            chart.Hide();
     }
 }

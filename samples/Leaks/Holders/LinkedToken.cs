@@ -12,6 +12,7 @@ sealed class LinkedToken : Sample
     {
         var linked = CancellationTokenSource.CreateLinkedTokenSource(Host.Stopping.Token);
         linked.Token.ThrowIfCancellationRequested();
-        if (IsFixed) linked.Dispose();
+        if (IsFixed)
+            linked.Dispose();
     }
 }

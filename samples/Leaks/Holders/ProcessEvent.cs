@@ -20,6 +20,7 @@ sealed class ProcessEvent : Sample
     {
         var exporter = new Exporter();
         exporter.Add(id);
-        if (IsFixed) exporter.Finish();
+        if (IsFixed)
+            exporter.Finish();
     }
 }

@@ -13,8 +13,9 @@ sealed class InvoiceWriter : IDisposable
 
 static class App
 {
-    public static readonly ServiceProvider Services =
-        new ServiceCollection().AddTransient<InvoiceWriter>().BuildServiceProvider();
+    public static readonly ServiceProvider Services = new ServiceCollection()
+        .AddTransient<InvoiceWriter>()
+        .BuildServiceProvider();
 }
 
 /// <summary>The root container keeps every disposable transient that it made, even once disposed.</summary>

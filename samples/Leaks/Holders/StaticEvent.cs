@@ -24,7 +24,9 @@ sealed class StaticEvent : Sample
     protected override void Operate(int id)
     {
         var connection = new Connection();
-        if (id % 100 == 0) Room.Post("hello");
-        if (IsFixed) connection.Leave();
+        if (id % 100 == 0)
+            Room.Post("hello");
+        if (IsFixed)
+            connection.Leave();
     }
 }

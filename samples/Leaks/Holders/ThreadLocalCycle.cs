@@ -24,6 +24,7 @@ sealed class ThreadLocalCycle : Sample
     {
         var parser = new Parser();
         parser.Parse(id);
-        if (IsFixed) parser.Dispose();
+        if (IsFixed)
+            parser.Dispose();
     }
 }

@@ -4,7 +4,8 @@ sealed class Session : IDisposable
 {
     readonly Timer _heartbeat;
 
-    public Session() => _heartbeat = new Timer(SendHeartbeat, this, TimeSpan.FromHours(1), TimeSpan.FromHours(1));
+    public Session() =>
+        _heartbeat = new Timer(SendHeartbeat, this, TimeSpan.FromHours(1), TimeSpan.FromHours(1));
 
     public void Dispose() => _heartbeat.Dispose();
 
@@ -17,6 +18,7 @@ sealed class TimerCycle : Sample
     protected override void Operate(int id)
     {
         var session = new Session();
-        if (IsFixed) session.Dispose();
+        if (IsFixed)
+            session.Dispose();
     }
 }

@@ -14,7 +14,8 @@ static class Client
 
     public static void Complete(int id, string reply)
     {
-        if (s_pending.TryRemove(id, out var call)) call.SetResult(reply);
+        if (s_pending.TryRemove(id, out var call))
+            call.SetResult(reply);
     }
 }
 
@@ -24,7 +25,9 @@ sealed class UnansweredCall : Sample
     protected override void Operate(int id)
     {
         _ = Client.CallAsync(id);
-        if (id % 2 == 0) Client.Complete(id, "ok");
-        else if (IsFixed) Client.Complete(id, "timed out");
+        if (id % 2 == 0)
+            Client.Complete(id, "ok");
+        else if (IsFixed)
+            Client.Complete(id, "timed out");
     }
 }

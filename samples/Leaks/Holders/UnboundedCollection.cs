@@ -13,6 +13,7 @@ sealed class UnboundedCollection : Sample
     protected override void Operate(int id)
     {
         Trail.Recent.AddLast(new Entry(id, $"GET /orders/{id}"));
-        if (IsFixed && Trail.Recent.Count > 100) Trail.Recent.RemoveFirst();
+        if (IsFixed && Trail.Recent.Count > 100)
+            Trail.Recent.RemoveFirst();
     }
 }

@@ -26,6 +26,7 @@ sealed class LoadContext : Sample
 
     protected override void EndStep()
     {
-        for (var round = 0; round < 3; round++) CollectAndFinalize();
+        for (var round = 0; round < 3; round++)
+            CollectAndFinalize();
     }
 }

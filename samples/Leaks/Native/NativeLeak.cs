@@ -11,6 +11,7 @@ sealed class NativeLeak : Sample
     {
         var buffer = Marshal.AllocHGlobal(s_frame.Length);
         Marshal.Copy(s_frame, 0, buffer, s_frame.Length);
-        if (IsFixed) Marshal.FreeHGlobal(buffer);
+        if (IsFixed)
+            Marshal.FreeHGlobal(buffer);
     }
 }

@@ -25,7 +25,8 @@ sealed class Worker
 
     void Run()
     {
-        foreach (var job in _jobs.GetConsumingEnumerable()) Total += job;
+        foreach (var job in _jobs.GetConsumingEnumerable())
+            Total += job;
     }
 }
 
@@ -38,6 +39,7 @@ sealed class PilingThreads : Sample
     {
         var worker = new Worker();
         worker.Submit(id);
-        if (IsFixed) worker.Stop();
+        if (IsFixed)
+            worker.Stop();
     }
 }

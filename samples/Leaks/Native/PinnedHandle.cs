@@ -9,6 +9,7 @@ sealed class PinnedHandle : Sample
     {
         var handle = GCHandle.Alloc(new short[256], GCHandleType.Pinned);
         Marshal.WriteInt16(handle.AddrOfPinnedObject(), (short)id);
-        if (IsFixed) handle.Free();
+        if (IsFixed)
+            handle.Free();
     }
 }

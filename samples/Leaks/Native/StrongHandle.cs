@@ -14,8 +14,10 @@ sealed class StrongHandle : Sample
     {
         var context = GCHandle.Alloc(new Download());
         OnProgress(GCHandle.ToIntPtr(context), 100);
-        if (IsFixed) context.Free();
+        if (IsFixed)
+            context.Free();
     }
 
-    static void OnProgress(nint context, int percent) => ((Download)GCHandle.FromIntPtr(context).Target!).Progress = percent;
+    static void OnProgress(nint context, int percent) =>
+        ((Download)GCHandle.FromIntPtr(context).Target!).Progress = percent;
 }

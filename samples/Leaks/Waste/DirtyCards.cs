@@ -27,8 +27,10 @@ sealed class DirtyCards : Sample
     {
         foreach (var sensor in _racks[id % _racks.Length])
         {
-            if (IsFixed) sensor.LatestValue = id;
-            else sensor.Latest = new Measurement(id);
+            if (IsFixed)
+                sensor.LatestValue = id;
+            else
+                sensor.Latest = new Measurement(id);
         }
     }
 

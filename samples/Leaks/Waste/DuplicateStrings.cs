@@ -10,7 +10,11 @@ sealed class DuplicateStrings : Sample
     readonly Customer[][] _pages = new Customer[500][];
 
     protected override void Operate(int id) =>
-        _pages[id % _pages.Length] = [.. Enumerable.Range(0, RowsPerOperation).Select(row => Parse($"{row};United Kingdom of Great Britain and Northern Ireland"))];
+        _pages[id % _pages.Length] = [
+            .. Enumerable
+                .Range(0, RowsPerOperation)
+                .Select(row => Parse($"{row};United Kingdom of Great Britain and Northern Ireland")),
+        ];
 
     Customer Parse(string line)
     {

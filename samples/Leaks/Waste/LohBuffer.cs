@@ -27,7 +27,9 @@ sealed class LohBuffer : Sample
 {
     protected override void Operate(int id)
     {
-        if (IsFixed) Renderer.RenderPooled(id, Stream.Null);
-        else Renderer.Render(id, Stream.Null);
+        if (IsFixed)
+            Renderer.RenderPooled(id, Stream.Null);
+        else
+            Renderer.Render(id, Stream.Null);
     }
 }

@@ -12,7 +12,8 @@ sealed class LohFragmentation : Sample
     {
         if (IsFixed)
         {
-            for (var i = 0; i < _thumbnails.Length; i++) _thumbnails[i] = new byte[90_000];
+            for (var i = 0; i < _thumbnails.Length; i++)
+                _thumbnails[i] = new byte[90_000];
         }
         Import();
         GC.Collect();
