@@ -1,0 +1,49 @@
+"""Other versions of the .NET runtime than the installed one, restored from NuGet on first use."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import harness
+
+NET7, NET8, NET9, NET10, NET11 = "7.0.20", "8.0.34", "9.0.23", "10.0.0", "11.0.0"
+
+PACK = "Microsoft.NETCore.App.Runtime.linux-x64"
+
+PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>
+  <ItemGroup><PackageDownload Include="{pack}" Version="[{version}]" /></ItemGroup>
+</Project>
+"""
+
+
+def _restore(version):
+    """The pack's files for this platform, in the NuGet package folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = Path(folder, "pack.csproj")
+        project.write_text(PROJECT.format(pack=PACK, version=version))
+        harness.run("dotnet", "restore", project, "--disable-build-servers")
+    packages = harness.run("dotnet", "nuget", "locals", "global-packages", "--list").stdout.partition(":")[2]
+    return Path(packages.strip(), PACK.lower(), version, "runtimes", "linux-x64")
+
+
+def folder(version):
+    """The runtime's own folder, with libcoreclr.so and createdump, inside a dotnet root of its own."""
+    root = harness.BUILD / "runtimes" / version
+    framework = root / "shared" / "Microsoft.NETCore.App" / version
+    with harness.exclusively("runtimes"):
+        if not (root / "dotnet").exists():
+            pack = _restore(version)
+            for source in [pack / "native", *pack.glob("lib/*")]:
+                shutil.copytree(source, framework, dirs_exist_ok=True)
+            (framework / "createdump").chmod(0o755)
+            resolver = root / "host" / "fxr" / version
+            resolver.mkdir(parents=True, exist_ok=True)
+            shutil.copy(framework / "libhostfxr.so", resolver)
+            shutil.copy(shutil.which("dotnet"), root)
+    return framework
+
+
+def launcher(version):
+    """The command that runs an assembly on that runtime, for `harness.Program`."""
+    return [folder(version).parents[2] / "dotnet", "exec", "--fx-version", version]
