@@ -1,0 +1,80 @@
+// Hooks single virtual functions of an object whose class belongs to someone else.
+#pragma once
+
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+namespace gcdump {
+
+/// The slot of a virtual function. The Itanium C++ ABI stores its offset plus one in the member pointer.
+template <class Member>
+std::size_t slotOf(Member member) {
+  return (std::bit_cast<std::array<std::uintptr_t, 2>>(member)[0] - 1) / sizeof(void*);
+}
+
+/// Gives an object a private copy of its vtable, so slots that we do not know keep working. Patches stack.
+/// The patch must outlive every use of the object, and be set up before other threads use it.
+template <class Interface>
+class VtablePatch {
+ public:
+  explicit VtablePatch(Interface& object) : object_(object) {
+    std::memcpy(&original_, static_cast<void*>(&object), sizeof original_);
+    const void* const* first = original_ - kPrefix;
+    // A vtable does not say how long it is, so this takes whatever follows it too.
+    const std::size_t count = std::min(slots_.size(), readableSlots(first));
+    std::copy_n(static_cast<const void* const volatile*>(first), count, slots_.begin());
+    const void* const* copy = slots_.data() + kPrefix;
+    std::memcpy(static_cast<void*>(&object), &copy, sizeof copy);
+  }
+  VtablePatch(const VtablePatch&) = delete;
+  VtablePatch& operator=(const VtablePatch&) = delete;
+  ~VtablePatch() { std::memcpy(static_cast<void*>(&object_), &original_, sizeof original_); }
+
+  /// `hook` is a function or a lambda without captures. It gets the object, then the member's arguments.
+  template <class Result, class... Arguments>
+  void replace(Result (Interface::*member)(Arguments...),
+               std::type_identity_t<Result (*)(Interface*, Arguments...)> hook) {
+    slots_[kPrefix + slotOf(member)] = reinterpret_cast<const void*>(hook);
+  }
+
+  /// Calls what the member was before this patch.
+  template <class Result, class... Arguments>
+  Result forward(Result (Interface::*member)(Arguments...),
+                 std::type_identity_t<Arguments>... arguments) const {
+    using Function = Result (*)(Interface*, Arguments...);
+    return reinterpret_cast<Function>(const_cast<void*>(original_[slotOf(member)]))(&object_, arguments...);
+  }
+
+ private:
+  /// The offset to the top and the type information lie before slot 0.
+  static constexpr std::size_t kPrefix = 2;
+  static constexpr std::size_t kCapacity = 256;
+
+  /// Up to the end of the loaded segment. What lies in none is another patch.
+  static std::size_t readableSlots(const void* first) {
+    std::array<std::uintptr_t, 2> span = {reinterpret_cast<std::uintptr_t>(first), kCapacity * sizeof(void*)};
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, std::size_t, void* state) {
+          auto& found = *static_cast<decltype(span)*>(state);
+          for (std::size_t index = 0; index < library->dlpi_phnum; ++index) {
+            const auto& segment = library->dlpi_phdr[index];
+            const std::uintptr_t offset = found[0] - (library->dlpi_addr + segment.p_vaddr);
+            if (segment.p_type == PT_LOAD && offset < segment.p_memsz) found[1] = segment.p_memsz - offset;
+          }
+          return 0;
+        },
+        &span);
+    return span[1] / sizeof(void*);
+  }
+
+  Interface& object_;
+  const void* const* original_ = nullptr;
+  std::array<const void*, kCapacity> slots_{};
+};
+
+}  // namespace gcdump
