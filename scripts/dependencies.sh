@@ -6,7 +6,10 @@ BUILD_PACKAGES=(
   libfmt-dev nlohmann-json3-dev libpugixml-dev libtomlplusplus-dev libxxhash-dev libzstd-dev zlib1g-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
-TEST_PACKAGES=(catch2 gdb procps sqlite3 python3-pytest python3-pytest-xdist "${PACKAGING_PACKAGES[@]}")
+TEST_PACKAGES=(
+  catch2 chromium chromium-driver gdb procps sqlite3 python3-pytest python3-pytest-xdist python3-selenium
+  "${PACKAGING_PACKAGES[@]}"
+)
 LINT_PACKAGES=(git jq clang-format clang-tidy black flake8 mypy shellcheck shfmt)
 BENCH_PACKAGES=(procps python3 time wrk)
 
@@ -84,4 +87,13 @@ require_dotnet() {
   fi
   use_local_dotnet
   has_dotnet_sdk || fail "the .NET 10 SDK did not install. Put its dotnet on PATH, then try again"
+}
+
+# require_build_tools [MORE_PACKAGES...]
+require_build_tools() {
+  # Node from another source is fine, and the system's npm would conflict with it.
+  local node=(nodejs npm ca-certificates)
+  command -v node >/dev/null && command -v npm >/dev/null && node=()
+  require_packages "${BUILD_PACKAGES[@]}" "${node[@]}" "$@"
+  require_dotnet
 }

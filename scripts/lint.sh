@@ -15,11 +15,16 @@ CSHARP_FILES='\.cs$'
 PYTHON_FILES='\.py$'
 TYPED_PYTHON_FILES='^tests/(bench/.*|e2e/harness|e2e/peers)\.py$'
 SHELL_FILES='^(dev|\.ci/run|.*\.sh)$'
+PAGE_FILES='^analyzer/html/page/'
 
 prepare_linters() {
-  require_packages "${LINT_PACKAGES[@]}"
-  require_dotnet
+  require_build_tools "${LINT_PACKAGES[@]}" catch2
   dotnet tool restore >/dev/null
+}
+
+# page_script SCRIPT FILE...: the HTML report's own npm scripts cover all of its files.
+page_script() {
+  npm --prefix analyzer/html/page ci --silent && npm --prefix analyzer/html/page run --silent "$1"
 }
 
 # Each unit of the unity build is a whole folder, so its headers are parsed and checked once.
@@ -43,7 +48,6 @@ check() {
 
 dev_lint() {
   local folders=("$@") failed=()
-  require_packages "${BUILD_PACKAGES[@]}" catch2
   prepare_linters
   check clang-format "$CPP_FILES" clang-format --dry-run --Werror
   check csharpier "$CSHARP_FILES" dotnet csharpier check
@@ -52,6 +56,7 @@ dev_lint() {
   check mypy "$TYPED_PYTHON_FILES" "$PYTHON" -m mypy --scripts-are-modules
   check shfmt "$SHELL_FILES" shfmt --indent 2 --case-indent --diff
   check shellcheck "$SHELL_FILES" shellcheck --external-sources
+  check JavaScript "$PAGE_FILES" page_script lint
   check clang-tidy "$CPP_FILES" tidy
 
   ((${#failed[@]})) || return 0
@@ -67,4 +72,5 @@ dev_format() {
   over "$CSHARP_FILES" dotnet csharpier format
   over "$PYTHON_FILES" "$PYTHON" -m black --quiet
   over "$SHELL_FILES" shfmt --indent 2 --case-indent --write
+  over "$PAGE_FILES" page_script format
 }
