@@ -16,3 +16,7 @@ foreach(suite IN LISTS suites)
   add_test(NAME unit.${suite} COMMAND test_${suite})
   set_tests_properties(unit.${suite} PROPERTIES LABELS unit)
 endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
+  add_subdirectory(fuzz)
+endif()

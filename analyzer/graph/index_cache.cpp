@@ -1,0 +1,104 @@
+#include "analyzer/graph/index_cache.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "dumpfmt/base/checksum.hpp"
+#include "dumpfmt/format/dump_file.hpp"
+
+namespace gcdump {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<fs::path> cacheFolder() {
+  const char* base = std::getenv("XDG_CACHE_HOME");
+  if (base != nullptr && *base == '/') return fs::path(base) / "gcdump";
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && *home == '/') return fs::path(home) / ".cache/gcdump";
+  return std::nullopt;
+}
+
+std::uint64_t fileIdentity(const struct stat& status) {
+  const std::array<std::uint64_t, 5> parts = {
+      status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
+      static_cast<std::uint64_t>(status.st_ctim.tv_sec), static_cast<std::uint64_t>(status.st_ctim.tv_nsec)};
+  return checksum(std::as_bytes(std::span(parts)));
+}
+
+}  // namespace
+
+std::optional<IndexCache> IndexCache::forFile(const std::shared_ptr<const MappedFile>& file) {
+  const auto folder = cacheFolder();
+  struct stat program {};
+  if (!folder || stat("/proc/self/exe", &program) != 0) return std::nullopt;
+  const std::uint64_t content =
+      looksLikeDump(file->bytes()) ? dumpChecksum(file) : fileIdentity(file->status());
+  // With the program in the key, no index outlives a change to the code that built it.
+  return IndexCache(*folder, checksum(std::as_bytes(std::span(&content, 1)), fileIdentity(program)));
+}
+
+std::string IndexCache::pathOf(const std::string& part) const {
+  return folder_ + "/" + toHex(key_) + "." + part + ".index";
+}
+
+std::uint64_t IndexCache::seedOf(const std::string& part) const {
+  return checksum(asBytes(part), key_);
+}
+
+void IndexCache::load(const std::string& part, const std::function<void(const SectionReader&)>& read) const {
+  const std::string path = pathOf(part);
+  if (access(path.c_str(), R_OK) != 0) return;
+  try {
+    const auto file = MappedFile::open(path);
+    // Checksums catch accidents. Only ownership rules out an entry that someone else made up.
+    if (file->status().st_uid != geteuid() || (file->status().st_mode & (S_IWGRP | S_IWOTH)) != 0) return;
+    read(SectionReader(file, seedOf(part)));
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  } catch (const Error&) {
+    unlink(path.c_str());
+  }
+}
+
+void IndexCache::store(const std::string& part, const std::function<void(SectionWriter&)>& write) const {
+  try {
+    fs::create_directories(fs::path(folder_).parent_path());
+    mkdir(folder_.c_str(), 0700);
+    AtomicFile file(pathOf(part));
+    SectionWriter sections(file.descriptor(), Storage::Mappable, seedOf(part));
+    write(sections);
+    sections.finish();
+    file.commit();
+    evict();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run builds it again.
+  }
+}
+
+void IndexCache::evict() const {
+  struct Entry {
+    fs::file_time_type used;
+    std::uint64_t size;
+    fs::path path;
+  };
+  std::vector<Entry> entries;
+  std::uint64_t total = 0;
+  for (const auto& file : fs::directory_iterator(folder_)) {
+    if (file.path().extension() != ".index") continue;
+    entries.push_back({file.last_write_time(), file.file_size(), file.path()});
+    total += entries.back().size;
+  }
+  // On a disk that is filling up, the cache yields: it takes at most half of the room that it could have.
+  const std::uint64_t limit = std::min<std::uint64_t>(kMaxBytes, (total + fs::space(folder_).available) / 2);
+  std::ranges::sort(entries, {}, &Entry::used);
+  for (const Entry& entry : entries) {
+    if (total <= limit) break;
+    fs::remove(entry.path);
+    total -= entry.size;
+  }
+}
+
+}  // namespace gcdump

@@ -1,0 +1,132 @@
+#include "analyzer/graph/path_tree.hpp"
+
+#include "analyzer/graph/cached_index.hpp"
+#include "analyzer/graph/type_traits.hpp"
+
+namespace gcdump {
+namespace {
+
+constexpr int kFrozenRank = 4;
+
+struct Seed {
+  ObjectId object;
+  RootId root;
+};
+
+/// The seeds of each rank. Within one, the program's own statics come first, so that they win ties.
+std::vector<std::vector<Seed>> seedsByRank(const Heap& heap, std::span<const RootId> removedRoots) {
+  const Snapshot& snapshot = heap.snapshot();
+  const TypeTraits& traits = heap.traits();
+  BitSet<RootId> removed(snapshot.roots.size());
+  for (const RootId root : removedRoots) removed.insert(root);
+
+  std::vector<std::vector<Seed>> seeds(kFrozenRank + 1);
+  for (const RootId id : snapshot.roots.ids()) {
+    const Root& root = snapshot.roots[id];
+    if (keepsAlive(root.kind) && isSome(root.object) && !removed.contains(id)) {
+      seeds[rootRank(root.kind)].push_back({root.object, id});
+    }
+  }
+  std::stable_partition(seeds[0].begin(), seeds[0].end(), [&](const Seed& seed) {
+    return traits.isUserField(snapshot.roots[seed.root].field);
+  });
+  for (const Region& region : snapshot.gc.regions) {
+    if (region.generation != Generation::Frozen) continue;
+    for (const ObjectId object : snapshot.objectsIn(region.start, region.end)) {
+      seeds[kFrozenRank].push_back({object, kNone<RootId>});
+    }
+  }
+  return seeds;
+}
+
+SparseColumn<RootId> bestRoots(const std::vector<std::vector<Seed>>& seedsByRank) {
+  std::vector<Seed> all;
+  for (const auto& seeds : seedsByRank) all.insert(all.end(), seeds.begin(), seeds.end());
+  std::ranges::stable_sort(all, {}, &Seed::object);
+  SparseColumn<RootId> best;
+  for (const Seed& seed : all) {
+    if (best.size() == 0 || best.objects.back() != seed.object) best.add(seed.object, seed.root);
+  }
+  return best;
+}
+
+/// Works off the queue `order[next, end)`, and returns its new end.
+std::size_t search(const ObjectTable& objects, PathTree& tree, std::size_t next, std::size_t end) {
+  ObjectId* order = tree.order.data();
+  ObjectId* parents = tree.parents.data();
+  std::uint64_t* live = tree.live.words.data();
+  std::uint64_t* shared = tree.shared.words.data();
+  for (; next < end; ++next) {
+    prefetchReferences(objects, order, next, end);
+    const ObjectId source = order[next];
+    // Whether a target is new cannot be predicted, so this loop has no branch on it: an old target is written
+    // to the queue without being counted, and its parent to a spare entry.
+    for (const ObjectId target : objects.targetsOf(source)) {
+      const std::size_t word = raw(target) / 64;
+      const std::uint64_t bit = std::uint64_t{1} << (raw(target) % 64);
+      const std::uint64_t seen = live[word] & bit;
+      const std::size_t isNew = seen == 0 ? 1 : 0;
+      live[word] |= bit;
+      shared[word] |= seen;
+      parents[objects.size() - isNew * (objects.size() - raw(target))] = source;
+      order[end] = target;
+      end += isNew;
+    }
+  }
+  return end;
+}
+
+}  // namespace
+
+int rootRank(RootKind kind) {
+  if (isStatic(kind)) return 0;
+  if (kind == RootKind::Stack) return 2;
+  return kind == RootKind::FinalizerQueue ? 3 : 1;
+}
+
+PathTree PathTree::build(const Heap& heap) {
+  return buildWithout(heap, {}, {});
+}
+
+PathTree PathTree::buildWithout(const Heap& heap, std::span<const ObjectId> removed,
+                                std::span<const RootId> removedRoots) {
+  const ObjectTable& objects = heap.snapshot().objects;
+  const auto seeds = seedsByRank(heap, removedRoots);
+  PathTree tree{.live = BitSet<ObjectId>(objects.size()),
+                .shared = BitSet<ObjectId>(objects.size()),
+                .order = Column<ObjectId>(objects.size() + 1),
+                .parents = Column<ObjectId, ObjectId>(objects.size() + 1),
+                .roots = bestRoots(seeds)};
+  for (const ObjectId object : removed) tree.live.insert(object);
+
+  std::size_t end = 0;
+  for (const auto& rank : seeds) {
+    const std::size_t start = end;
+    for (const Seed& seed : rank) {
+      if (tree.live.insert(seed.object)) {
+        tree.parents[seed.object] = seed.object;
+        tree.order[end++] = seed.object;
+      } else {
+        tree.shared.insert(seed.object);
+      }
+    }
+    end = search(objects, tree, start, end);
+  }
+  for (const ObjectId object : removed) tree.live.erase(object);
+  tree.order.resize(end);
+  tree.parents.resize(objects.size());
+  return tree;
+}
+
+std::vector<ObjectId> PathTree::pathTo(ObjectId object) const {
+  std::vector<ObjectId> path = {object};
+  while (!startsPath(path.back())) path.push_back(parents[path.back()]);
+  std::ranges::reverse(path);
+  return path;
+}
+
+const PathTree& Heap::paths() const {
+  return cachedIndex<PathTree>(*this, "paths", "Finding paths from roots");
+}
+
+}  // namespace gcdump

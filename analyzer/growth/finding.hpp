@@ -1,0 +1,79 @@
+// One thing that is wrong, with its evidence and its fix.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/graph/retention_path.hpp"
+
+namespace gcdump {
+
+enum class Severity : std::uint8_t { Leak, Warning };
+
+/// How sure the evidence of growth is.
+enum class Confidence : std::uint8_t { High, Medium, Low, NoGrowth };
+
+/// Where objects of a finding were allocated.
+struct Origin {
+  /// The innermost method of the program's own, else the innermost one.
+  std::string method;
+  std::string file;  ///< Empty without a portable PDB.
+  std::uint32_t line = 0;
+  /// How many recorded allocations stand behind this.
+  std::uint64_t samples = 0;
+  std::vector<std::string> stack;  ///< Innermost first.
+};
+
+/// Figures are for the last dump.
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::Warning;
+  std::string holder;
+  /// Of the victims: the objects that should be gone.
+  std::string type;
+  std::uint64_t count = 0;
+  /// Retained, by the dominator tree.
+  std::uint64_t bytes = 0;
+  Address example{};  ///< 0 where no victim is on the heap.
+  RetentionPath path;
+
+  Confidence confidence = Confidence::NoGrowth;
+  std::int64_t countGrowth = 0;
+  std::int64_t bytesGrowth = 0;
+  /// Victims, and all that the holder holds, in each dump. Empty for a finding from one dump.
+  std::vector<std::uint64_t> countHistory;
+  std::vector<std::uint64_t> bytesHistory;
+
+  /// Other holders of the victims, which must let go too.
+  std::vector<std::string> sharedWith;
+  /// What fixing this holder alone would free, and what fixing those too would. Set where `sharedWith` is.
+  std::uint64_t bytesFreedAlone = 0;
+  std::uint64_t bytesFreedTogether = 0;
+
+  /// Whole sentences, the main one first.
+  std::vector<std::string> evidence;
+  std::vector<std::string> code;  ///< Lines of disassembly.
+  std::vector<Origin> origins;    ///< The commonest first.
+  std::string advice;
+
+  /// From the rule, holder and type, so it survives rebuilds and unrelated edits.
+  std::string fingerprint() const;
+};
+
+std::string_view severityName(Severity severity);
+std::string_view confidenceName(Confidence confidence);
+
+/// Worst first: leaks, then by confidence, growth and size.
+void sortFindings(std::vector<Finding>& findings);
+
+/// Sets type, count, bytes, example, path and origins from the victims, and the holder if it is still empty.
+/// There must be at least one victim; dead ones give no path.
+void describeVictims(Finding& finding, const Heap& heap, std::span<const ObjectId> victims);
+
+/// Where those of the objects were allocated whose allocation was recorded. Failing that, nothing.
+std::vector<Origin> originsOf(const Snapshot& snapshot, std::span<const ObjectId> objects);
+/// Merges sites by the place in the program's own code. Each comes with its weight.
+std::vector<Origin> originsOf(const Snapshot& snapshot,
+                              const std::vector<std::pair<SiteId, std::uint64_t>>& sites);
+
+}  // namespace gcdump

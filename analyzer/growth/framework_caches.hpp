@@ -1,0 +1,11 @@
+#pragma once
+
+#include "analyzer/growth/shape_tree.hpp"
+
+namespace gcdump {
+
+/// Whether a holder is one of the caches and pools that the runtime and its libraries fill while a program
+/// warms up.
+bool isFrameworkCache(const Heap& heap, HolderId holder);
+
+}  // namespace gcdump

@@ -1,0 +1,106 @@
+#include "analyzer/growth/growth_finding.hpp"
+
+#include <fmt/core.h>
+
+#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/graph/type_traits.hpp"
+#include "analyzer/growth/shape_path.hpp"
+#include "analyzer/growth/sharing.hpp"
+#include "analyzer/text/figures.hpp"
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+namespace {
+
+/// Each costs a scan of all references.
+constexpr std::size_t kMaxSharingSearches = 5;
+
+std::string whatPilesUp(const Heap& heap, const Growth& growth, const Finding& finding, const Trend& trend) {
+  const std::string mechanism = holderMechanism(heap, growth.holder);
+  const std::string place = mechanism.empty()
+                                ? "here"
+                                : "in its " + shortTypeName(mechanism.substr(0, mechanism.rfind('.'))) +
+                                      mechanism.substr(std::min(mechanism.rfind('.'), mechanism.size()));
+  if (finding.countGrowth > 0) {
+    return fmt::format("{} {} ({}) pile up {}.", formatCount(finding.count), finding.type,
+                       formatCountChange(finding.countGrowth), place);
+  }
+  if (trend.added() > 0) {
+    return fmt::format("{} ({}) pile up {}.",
+                       formatQuantity(std::max(trend.last().items, trend.last().count), "item"),
+                       formatCountChange(trend.added()), place);
+  }
+  return fmt::format("A {} {} grew from {} to {}.", finding.type, place, formatBytes(trend.first().bytes),
+                     formatBytes(trend.last().bytes));
+}
+
+/// A pile's own allocations may all have escaped the sample, while those of what hangs from it did not.
+std::vector<Origin> originsOfGrowth(const Heap& heap, const Growth& growth,
+                                    std::span<const ObjectId> victims) {
+  std::vector<Origin> origins = originsOf(heap.snapshot(), victims);
+  if (!origins.empty() || heap.snapshot().history.objectSites.size() == 0) return origins;
+  return originsOf(heap.snapshot(), objectsOf(heap, ShapeTree::of(heap).withDescendants(growth.piles)));
+}
+
+}  // namespace
+
+Finding describeGrowth(const Series& series, const HolderHistory& history, const Growth& growth,
+                       const Trend& trend) {
+  const Heap& heap = series.last;
+  const ShapeTree& tree = ShapeTree::of(heap);
+  const std::vector<ObjectId> victims = objectsOf(heap, growth.victims);
+  const Trend victimTrend = history.ofContents(growth.victims);
+
+  Finding finding{
+      .rule = "growth", .holder = holderName(heap, growth.holder), .confidence = trend.confidence()};
+  finding.severity = finding.confidence == Confidence::Low ? Severity::Warning : Severity::Leak;
+  finding.type = sourceTypeName(heap.snapshot().types[tree.shapes[growth.victims.front()].type].name);
+  for (const ShapeId shape : growth.victims) finding.count += tree.shapes[shape].count;
+  // The same holder and type may also occur outside this growth, which is taken not to have changed.
+  const std::uint64_t elsewhere = victimTrend.last().count - finding.count;
+  for (const Holding& holding : victimTrend.holdings)
+    finding.countHistory.push_back(holding.count - std::min(holding.count, elsewhere));
+  for (const Holding& holding : trend.holdings) finding.bytesHistory.push_back(holding.totalBytes);
+  finding.countGrowth = changeBetween(finding.countHistory.front(), finding.count);
+  finding.bytesGrowth = changeBetween(trend.first().totalBytes, trend.last().totalBytes);
+  finding.bytes = heap.dominators().retainedBytes(objectsOf(heap, growth.entries));
+  finding.path = shapePath(heap, growth.victims.front());
+  finding.path.back().count = finding.count;
+  finding.example = finding.path.back().address;
+  finding.origins = originsOfGrowth(heap, growth, victims);
+  finding.evidence = {whatPilesUp(heap, growth, finding, trend)};
+  finding.advice = "Take objects out of this holder when their work is done, or give it a limit.";
+  return finding;
+}
+
+void addSharing(const Heap& heap, std::vector<Growth>& growths) {
+  const ShapeTree& tree = ShapeTree::of(heap);
+  std::size_t searches = 0;
+  std::vector<HolderId> sameBug;
+  const auto holdsOnlyItsOwnInsides = [&](const Growth& growth) {
+    const Shape& victim = tree.shapes[growth.victims.front()];
+    return heap.traits().isPlumbing(victim.type) ||
+           (growth.victims == growth.piles && victim.totalCount == victim.count &&
+            !heap.traits().isUserType(victim.type));
+  };
+  for (Growth& growth : growths) {
+    Finding& finding = growth.finding;
+    const bool retainsAll = finding.bytes * 10 >= finding.bytesHistory.back() * 9;
+    if (retainsAll || std::ranges::count(sameBug, growth.holder) != 0 || searches++ >= kMaxSharingSearches)
+      continue;
+    const Sharing sharing = findSharing(heap, growth.entries, growth.victims);
+    if (sharing.otherHolders.empty()) continue;
+    finding.bytesFreedAlone = sharing.bytesFreedAlone;
+    finding.bytesFreedTogether = sharing.bytesFreedTogether;
+    for (const HolderId other : sharing.otherHolders) {
+      finding.sharedWith.push_back(holderName(heap, other));
+      sameBug.push_back(other);
+    }
+  }
+  std::erase_if(growths, [&](const Growth& growth) {
+    return growth.finding.sharedWith.empty() && std::ranges::count(sameBug, growth.holder) != 0 &&
+           holdsOnlyItsOwnInsides(growth);
+  });
+}
+
+}  // namespace gcdump

@@ -1,0 +1,120 @@
+#include "analyzer/growth/series.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "dumpfmt/base/parallel.hpp"
+
+namespace gcdump {
+namespace {
+
+/// Below this size of file, several dumps at once cost less memory than one large one does.
+constexpr off_t kSmallFileBytes = 1 << 20;
+
+bool isOneProcess(const ProcessInfo& one, const ProcessInfo& other) {
+  if (one.recorderId != 0 && other.recorderId != 0) return one.recorderId == other.recorderId;
+  return one.pid == 0 || other.pid == 0 || one.pid == other.pid;
+}
+
+/// Positions in the order of taking. Sources without a time keep the order that the user gave.
+std::vector<std::size_t> orderOfTaking(const std::vector<Summary>& summaries) {
+  std::vector<std::size_t> order(summaries.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto all = [&](const auto& holds) {
+    return std::ranges::all_of(summaries, holds, &Summary::process);
+  };
+  const std::uint64_t recorder = summaries.front().process.recorderId;
+  if (recorder != 0 && all([&](const ProcessInfo& process) { return process.recorderId == recorder; })) {
+    std::ranges::stable_sort(order, {}, [&](std::size_t index) { return summaries[index].process.sequence; });
+  } else if (all([&](const ProcessInfo& process) {
+               return process.dumpTimeMs != 0 && isOneProcess(process, summaries.front().process);
+             })) {
+    std::ranges::stable_sort(order, {},
+                             [&](std::size_t index) { return summaries[index].process.dumpTimeMs; });
+  }
+  return order;
+}
+
+void judgeComparability(Series& series) {
+  series.isComparable = series.summaries.size() > 1;
+  const ProcessInfo& newest = series.after().process;
+  for (std::size_t index = 0; index < series.summaries.size(); ++index) {
+    const Summary& summary = series.summaries[index];
+    const std::string& name = series.names[index];
+    for (const std::string& warning : summary.provenance.warnings)
+      series.warnings.push_back(name + ": " + warning);
+    if (summary.provenance.isIncomplete && series.summaries.size() > 1) {
+      series.isComparable = false;
+      series.warnings.push_back(name + " is incomplete, so no conclusion is drawn from growth.");
+    }
+    const ProcessInfo& process = summary.process;
+    if (!process.program.empty() && !newest.program.empty() && process.program != newest.program) {
+      series.isComparable = false;
+      series.warnings.push_back(fmt::format(
+          "{} and {} are from unrelated programs, {} and {}, so no conclusion is drawn from growth.", name,
+          series.names.back(), process.program, newest.program));
+    } else if (!isOneProcess(process, newest)) {
+      series.warnings.push_back(fmt::format(
+          "{} and {} are from different processes, {} and {}, so a difference need not be growth.", name,
+          series.names.back(), process.pid, newest.pid));
+    }
+  }
+}
+
+bool areAllSmall(const std::vector<std::string>& paths) {
+  return std::ranges::all_of(paths, [](const std::string& path) {
+    return MappedFile::open(path)->status().st_size < kSmallFileBytes;
+  });
+}
+
+}  // namespace
+
+Series Series::open(const std::vector<std::string>& paths, const OpenOptions& options) {
+  OpenOptions forEarlier = options;
+  forEarlier.cachesOnly = Summary::kIndexName;
+  const bool isSmall = areAllSmall(paths);
+  Heap last(paths.back(), options);
+  std::vector<Summary> summaries(paths.size());
+  const auto summarize = [&](std::size_t index) {
+    summaries[index] =
+        index + 1 == paths.size() ? Summary::of(last) : Summary::of(Heap(paths[index], forEarlier));
+  };
+  if (isSmall) {
+    parallelFor(paths.size(), summarize);
+  } else {
+    for (std::size_t index = 0; index + 1 < paths.size(); ++index) summarize(index);
+    last.paths();
+    inParallel([&] { last.dominators(); }, [&] { summarize(paths.size() - 1); });
+  }
+
+  const std::vector<std::size_t> order = orderOfTaking(summaries);
+  if (order.back() + 1 != paths.size()) last = Heap(paths[order.back()], options);
+  Series series{.last = std::move(last)};
+  std::string listed;
+  for (const std::size_t index : order) {
+    series.names.push_back(paths[index]);
+    series.summaries.push_back(std::move(summaries[index]));
+    listed += (listed.empty() ? "" : ", ") + paths[index];
+  }
+  if (!std::ranges::is_sorted(order)) {
+    series.warnings.push_back(
+        "The dumps were given out of order. They are compared as they were taken: " + listed + ".");
+  }
+  judgeComparability(series);
+  return series;
+}
+
+Series Series::of(std::vector<Heap> heaps) {
+  std::vector<std::string> names;
+  std::vector<Summary> summaries;
+  for (const Heap& heap : heaps) {
+    names.push_back(heap.name());
+    summaries.push_back(Summary::of(heap));
+  }
+  Series series{std::move(names), std::move(summaries), std::move(heaps.back())};
+  judgeComparability(series);
+  return series;
+}
+
+}  // namespace gcdump

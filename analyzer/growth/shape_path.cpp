@@ -1,0 +1,71 @@
+#include "analyzer/growth/shape_path.hpp"
+
+#include "analyzer/graph/type_traits.hpp"
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+namespace {
+
+std::string edgeInto(const Heap& heap, ObjectId object) {
+  const ObjectId source = heap.paths().parents[object];
+  return referenceName(heap.snapshot(), source, referenceBetween(heap.snapshot(), source, object), false);
+}
+
+/// The way from one object of a folded shape to the next: "._next*", or "(._children._items[*])*".
+std::string loopEdges(const Heap& heap, const Shape& shape) {
+  const Snapshot& snapshot = heap.snapshot();
+  const PathTree& paths = heap.paths();
+  std::string edges;
+  std::size_t hops = 0;
+  ObjectId object = shape.foldedExample;
+  do {
+    edges.insert(0, edgeInto(heap, object));
+    object = paths.parents[object];
+  } while (++hops < ShapeTree::kMaxDepth && !paths.startsPath(object) &&
+           snapshot.typeOf(object).name != snapshot.types[shape.type].name);
+  return hops == 1 ? edges + "*" : "(" + edges + ")*";
+}
+
+}  // namespace
+
+std::vector<ShapeId> shapesAbove(const ShapeTree& tree, ShapeId shape) {
+  std::vector<ShapeId> chain;
+  for (; isSome(shape); shape = tree.shapes[shape].parent) chain.push_back(shape);
+  std::ranges::reverse(chain);
+  return chain;
+}
+
+RetentionPath shapePath(const Heap& heap, ShapeId shape) {
+  const Snapshot& snapshot = heap.snapshot();
+  const TypeTraits& traits = heap.traits();
+  const ShapeTree& tree = ShapeTree::of(heap);
+  RetentionPath path;
+  std::size_t plumbingInARow = 0;
+  for (const ShapeId id : shapesAbove(tree, shape)) {
+    const Shape& step = tree.shapes[id];
+    const bool isRoot = !isSome(step.parent);
+    const bool isPlumbing = traits.isPlumbing(step.type);
+    PathStep named{isRoot ? rootName(snapshot, step.root) : edgeInto(heap, step.example),
+                   sourceTypeName(snapshot.types[step.type].name), snapshot.addressOf(step.example),
+                   step.count};
+    // A multicast delegate lists delegates of its own type, which is no structure worth showing.
+    const bool isMulticast = snapshot.types[step.type].kind == TypeKind::Delegate;
+    if (plumbingInARow > 0 && isSome(tree.shapes[step.parent].foldedExample) &&
+        snapshot.types[tree.shapes[step.parent].type].kind == TypeKind::Delegate) {
+      named.edge.insert(0, "._invocationList[*]");
+    }
+    if (isSome(step.foldedExample) && isMulticast) {
+      named.count = 1;
+    } else if (isSome(step.foldedExample) && isRoot) {
+      path.push_back({named.edge, named.type, named.address});
+      named.edge = loopEdges(heap, step);
+    } else if (isSome(step.foldedExample)) {
+      named.edge += loopEdges(heap, step);
+    }
+    appendStep(path, std::move(named), plumbingInARow > 1);
+    plumbingInARow = isPlumbing ? plumbingInARow + 1 : 0;
+  }
+  return path;
+}
+
+}  // namespace gcdump

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analyzer/growth/series.hpp"
+
+namespace gcdump {
+
+/// Live objects of one type name in the first and the last dump.
+struct TypeChange {
+  std::string name;
+  std::uint64_t countBefore = 0;
+  std::uint64_t countAfter = 0;
+  std::uint64_t bytesBefore = 0;
+  std::uint64_t bytesAfter = 0;
+  /// How many are the very same objects, where a recorder followed them. The others are new, or were freed.
+  std::optional<std::uint64_t> survived;
+};
+
+}  // namespace gcdump

@@ -1,0 +1,187 @@
+#include "analyzer/report/findings_report.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analyzer/text/escape.hpp"
+#include "analyzer/text/figures.hpp"
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+namespace {
+
+constexpr std::size_t kMaxEdgeColumn = 56;
+
+std::string indented(std::string_view lines, std::size_t spaces) {
+  std::string text;
+  for (std::size_t start = 0; start < lines.size();) {
+    const std::size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
+    text.append(spaces, ' ').append(lines.substr(start, end - start));
+    start = end;
+  }
+  return text;
+}
+
+std::string confidenceSentence(const Finding& finding) {
+  if (finding.confidence == Confidence::Medium)
+    return "Likely, from two dumps. A third would tell a leak from a cache that is still filling.";
+  if (finding.confidence == Confidence::Low)
+    return "Unsure: the growth is small, and two dumps cannot tell it from jitter. Take a third.";
+  if (finding.confidence != Confidence::High || finding.countHistory.size() < 3) return "";
+  const bool byCount = finding.countGrowth > 0;
+  std::string steps;
+  for (const std::uint64_t amount : byCount ? finding.countHistory : finding.bytesHistory) {
+    steps += (steps.empty() ? "" : " -> ") + (byCount ? formatCount(amount) : formatBytes(amount));
+  }
+  return "It grew in every interval: " + steps + ".";
+}
+
+std::string sharingSentence(const Finding& finding) {
+  std::string others;
+  for (const std::string& holder : finding.sharedWith) others += (others.empty() ? "" : " and ") + holder;
+  return fmt::format("Also held by {}. This fix alone frees {}; with both, {}.", others,
+                     formatBytes(finding.bytesFreedAlone), formatBytes(finding.bytesFreedTogether));
+}
+
+Json originJson(const Origin& origin) {
+  return {{"method", origin.method},
+          {"file", origin.file},
+          {"line", origin.line},
+          {"samples", origin.samples},
+          {"stack", origin.stack}};
+}
+
+Json findingJson(const Finding& finding) {
+  const bool isShared = !finding.sharedWith.empty();
+  Json origins = Json::array();
+  for (const Origin& origin : finding.origins) origins.push_back(originJson(origin));
+  return {{"rule", finding.rule},
+          {"severity", severityName(finding.severity)},
+          {"holder", finding.holder},
+          {"type", finding.type},
+          {"count", finding.count},
+          {"bytes", finding.bytes},
+          {"example", finding.example == Address{} ? Json() : Json(toHex(finding.example))},
+          {"path", pathJson(finding.path)},
+          {"advice", finding.advice},
+          {"fingerprint", finding.fingerprint()},
+          {"evidence", finding.evidence},
+          {"confidence", confidenceName(finding.confidence)},
+          {"count_growth", finding.countGrowth},
+          {"bytes_growth", finding.bytesGrowth},
+          {"count_history", finding.countHistory},
+          {"bytes_history", finding.bytesHistory},
+          {"shared_with", finding.sharedWith},
+          {"bytes_freed_alone", isShared ? finding.bytesFreedAlone : finding.bytes},
+          {"bytes_freed_together", isShared ? finding.bytesFreedTogether : finding.bytes},
+          {"allocated_at", std::move(origins)},
+          {"code", finding.code}};
+}
+
+}  // namespace
+
+std::string pathText(const RetentionPath& path, std::size_t indent, const Style& style) {
+  std::vector<std::string> edges;
+  std::size_t width = 0;
+  for (const PathStep& step : path) {
+    edges.push_back((edges.empty() ? "" : "  ") + printable(step.edge));
+    if (step.hops > 1) edges.back() += " (" + formatQuantity(step.hops, "hop") + ")";
+    if (edges.back().size() <= kMaxEdgeColumn) width = std::max(width, edges.back().size());
+  }
+  const bool isOneChain = std::ranges::all_of(path, [](const PathStep& step) { return step.count == 1; });
+  std::string text;
+  for (std::size_t index = 0; index < path.size(); ++index) {
+    const PathStep& step = path[index];
+    const bool isLast = index + 1 == path.size();
+    text += fmt::format("{:{}}{:{}}   {}", "", indent, edges[index], width,
+                        printable(isLast ? step.type : shortTypeName(step.type)));
+    if (step.count > 1) text += " x" + formatCount(step.count);
+    if (isOneChain || isLast) text += style.dim((step.count > 1 ? ", e.g. " : " ") + toHex(step.address));
+    text += "\n";
+  }
+  return text;
+}
+
+Json pathJson(const RetentionPath& path) {
+  Json steps = Json::array();
+  for (const PathStep& step : path) {
+    steps.push_back({{"edge", step.edge},
+                     {"type", step.type},
+                     {"address", toHex(step.address)},
+                     {"count", step.count},
+                     {"hops", step.hops}});
+  }
+  return steps;
+}
+
+std::string findingDetails(const Finding& finding, const Style& style) {
+  std::string text;
+  const auto addLine = [&](const std::string& line) { text += line.empty() ? "" : printable(line) + "\n"; };
+  for (const std::string& sentence : finding.evidence) addLine(sentence);
+  text += pathText(finding.path, 2, style);
+  for (const std::string& line : finding.code) addLine("  " + line);
+  for (const Origin& origin : finding.origins) {
+    addLine("Allocated in " + origin.method +
+            (origin.file.empty() ? "" : fmt::format(" at {}:{}", origin.file, origin.line)));
+  }
+  if (!finding.sharedWith.empty()) addLine(sharingSentence(finding));
+  if (const std::string sentence = confidenceSentence(finding); !sentence.empty())
+    text += style.dim(sentence) + "\n";
+  addLine(finding.advice);
+  return text;
+}
+
+std::string findingFigures(const Finding& finding) {
+  const std::string retained = "retains " + formatBytes(finding.bytes);
+  return finding.bytesGrowth == 0 ? retained : formatBytesChange(finding.bytesGrowth) + ", " + retained;
+}
+
+std::string findingsText(const std::vector<Finding>& findings, const Style& style) {
+  std::string text;
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    const Finding& finding = findings[index];
+    const std::string_view severity = severityName(finding.severity);
+    text += fmt::format("{}{}. {}  {}  {}   {}\n", index == 0 ? "" : "\n", index + 1,
+                        finding.severity == Severity::Leak ? style.red(severity) : style.yellow(severity),
+                        finding.rule, style.bold(printable(finding.holder)), findingFigures(finding));
+    text += indented(findingDetails(finding, style), 3);
+  }
+  return text;
+}
+
+std::string findingsMarkdown(const std::vector<Finding>& findings) {
+  std::string text;
+  for (std::size_t index = 0; index < findings.size(); ++index) {
+    const Finding& finding = findings[index];
+    text += fmt::format("### {}. {}: {} ({})\n\n{}\n\n{}\n", index + 1, severityName(finding.severity),
+                        markdownText(finding.holder), finding.rule, findingFigures(finding),
+                        markdownBlock(findingDetails(finding)));
+  }
+  return text;
+}
+
+Json findingsJson(const std::vector<Finding>& findings) {
+  Json array = Json::array();
+  for (const Finding& finding : findings) array.push_back(findingJson(finding));
+  return array;
+}
+
+Table findingsTable(const std::vector<Finding>& findings) {
+  Table table{{{"severity", "Severity"},
+               {"rule", "Rule"},
+               {"holder", "Holder"},
+               {"type", "Type"},
+               {"count", "Count", Unit::Count},
+               {"bytes", "Retains", Unit::Bytes},
+               {"bytes_growth", "Growth", Unit::BytesChange},
+               {"fingerprint", "Fingerprint"}}};
+  for (const Finding& finding : findings) {
+    table.rows.push_back({std::string(severityName(finding.severity)), finding.rule, finding.holder,
+                          finding.type, finding.count, finding.bytes, finding.bytesGrowth,
+                          finding.fingerprint()});
+  }
+  return table;
+}
+
+}  // namespace gcdump

@@ -1,0 +1,15 @@
+// Finds dumps that the user did not name.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gcdump {
+
+/// Whether a file starts like a .dump, an ELF core or a .gcdump.
+bool isDumpFile(const std::string& path);
+
+/// The dumps in the current folder, newest first.
+std::vector<std::string> dumpsInCurrentFolder();
+
+}  // namespace gcdump

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace gcdump {
+
+/// The absolute path of a file that is installed with the program, in <prefix>/lib/gcdump. Throws if it is
+/// missing.
+std::string installedFile(const std::string& name);
+
+/// The absolute path of the running gcdump.
+std::string programPath();
+
+}  // namespace gcdump

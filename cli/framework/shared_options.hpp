@@ -1,0 +1,44 @@
+// The options that every command which reads a dump, or writes a report, has in common.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/graph/heap.hpp"
+#include "analyzer/report/format.hpp"
+#include "cli/framework/command.hpp"
+
+namespace gcdump {
+
+/// --runtime and --no-cache.
+class InputOptions {
+ public:
+  void declare(Usage& usage);
+  OpenOptions openOptions() const;
+  Heap open(const std::string& path) const { return {path, openOptions()}; }
+
+ private:
+  std::vector<std::string> runtimeFolders_;
+  bool skipsCache_ = false;
+};
+
+/// --format and -o.
+class OutputOptions {
+ public:
+  /// `formats` names what the command can write. Without --format, the extension of -o picks among them, else
+  /// the first one is taken.
+  void declare(Usage& usage, std::vector<std::string> formats);
+  std::string formatName() const;
+  Format format() const { return formatNamed(formatName()); }
+  Style style() const;
+
+  /// Writes the report to -o or stdout, and the warnings to stderr. Never overwrites a dump.
+  void deliver(std::string_view report, const std::vector<std::string>& warnings = {}) const;
+
+ private:
+  std::vector<std::string> formats_;
+  std::string format_;
+  std::string path_;
+};
+
+}  // namespace gcdump

@@ -1,0 +1,119 @@
+#include "dumpfmt/format/block_codec.hpp"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+namespace gcdump {
+namespace {
+
+constexpr int kCompressionLevel = 1;
+
+template <class Word>
+void splitPlanes(const Word* __restrict words, std::uint8_t* __restrict planes, std::size_t count) {
+  for (std::size_t plane = 0; plane < sizeof(Word); ++plane) {
+    for (std::size_t index = 0; index < count; ++index) {
+      planes[plane * count + index] = static_cast<std::uint8_t>(words[index] >> (8 * plane));
+    }
+  }
+}
+
+template <class Word>
+void joinPlanes(const std::uint8_t* __restrict planes, Word* __restrict words, std::size_t count) {
+  for (std::size_t index = 0; index < count; ++index) {
+    Word word = 0;
+    for (std::size_t plane = 0; plane < sizeof(Word); ++plane) {
+      word |= static_cast<Word>(Word{planes[plane * count + index]} << (8 * plane));
+    }
+    words[index] = word;
+  }
+}
+
+/// Fills `sources` with the object that holds each reference from `first` on. It marks where each object's
+/// references start and carries the marks forward, because a loop per object would mispredict at each one.
+template <class Word>
+void listSources(std::span<const std::uint32_t> firstReference, std::size_t first, std::span<Word> sources) {
+  std::ranges::fill(sources, 0);
+  std::size_t object = std::ranges::upper_bound(firstReference, first) - firstReference.begin();
+  auto current = static_cast<Word>(object - 1);
+  for (; object < firstReference.size() && firstReference[object] - first < sources.size(); ++object) {
+    sources[firstReference[object] - first] = static_cast<Word>(object);
+  }
+  for (Word& source : sources) source = current = std::max(current, source);
+}
+
+template <class Word>
+std::string encodeWords(Bytes plain, std::size_t block, const ArrayShape& shape) {
+  const std::size_t count = plain.size() / sizeof(Word);
+  const auto* words = reinterpret_cast<const Word*>(plain.data());
+  const auto scratch = std::make_unique_for_overwrite<Word[]>(2 * count);
+  Word* filtered = scratch.get() + count;
+  if (shape.encoding == Encoding::Deltas) {
+    std::adjacent_difference(words, words + count, filtered);
+    words = filtered;
+  } else if (shape.encoding == Encoding::Targets) {
+    listSources(shape.firstReference, block * kBlockSize / sizeof(Word), std::span(filtered, count));
+    for (std::size_t index = 0; index < count; ++index) {
+      const auto delta = static_cast<std::uint32_t>(words[index] - filtered[index]);
+      filtered[index] = static_cast<Word>((delta << 1) ^ -(delta >> 31));
+    }
+    words = filtered;
+  }
+  splitPlanes(words, reinterpret_cast<std::uint8_t*>(scratch.get()), count);
+
+  std::string stored(ZSTD_compressBound(plain.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress(stored.data(), stored.size(), scratch.get(), plain.size(), kCompressionLevel);
+  if (ZSTD_isError(size) != 0) throw Error(std::string("cannot compress: ") + ZSTD_getErrorName(size));
+  return stored.substr(0, size);
+}
+
+template <class Word>
+bool decodeWords(Bytes stored, std::span<std::byte> plain, std::size_t block, const ArrayShape& shape) {
+  const std::size_t count = plain.size() / sizeof(Word);
+  auto* words = reinterpret_cast<Word*>(plain.data());
+  const auto scratch = std::make_unique_for_overwrite<Word[]>(count);
+  if (ZSTD_decompress(scratch.get(), plain.size(), stored.data(), stored.size()) != plain.size())
+    return false;
+  joinPlanes(reinterpret_cast<const std::uint8_t*>(scratch.get()), words, count);
+
+  if (shape.encoding == Encoding::Deltas) {
+    std::partial_sum(words, words + count, words);
+  } else if (shape.encoding == Encoding::Targets) {
+    const std::span sources(scratch.get(), count);
+    listSources(shape.firstReference, block * kBlockSize / sizeof(Word), sources);
+    for (std::size_t index = 0; index < count; ++index) {
+      words[index] = static_cast<Word>(sources[index] + ((words[index] >> 1) ^ -(words[index] & 1)));
+    }
+  }
+  return true;
+}
+
+/// Calls `use` with a value of the unsigned type of that width.
+auto withWord(std::uint8_t width, const auto& use) {
+  switch (width) {
+    case 8:
+      return use(std::uint64_t{});
+    case 4:
+      return use(std::uint32_t{});
+    case 2:
+      return use(std::uint16_t{});
+    default:
+      return use(std::uint8_t{});
+  }
+}
+
+}  // namespace
+
+std::string encodeBlock(Bytes plain, std::size_t block, const ArrayShape& shape) {
+  return withWord(shape.width, [&](auto word) { return encodeWords<decltype(word)>(plain, block, shape); });
+}
+
+bool decodeBlock(Bytes stored, std::span<std::byte> plain, std::size_t block, const ArrayShape& shape) {
+  return withWord(shape.width,
+                  [&](auto word) { return decodeWords<decltype(word)>(stored, plain, block, shape); });
+}
+
+}  // namespace gcdump

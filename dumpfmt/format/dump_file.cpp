@@ -1,0 +1,56 @@
+#include "dumpfmt/format/dump_file.hpp"
+
+#include "dumpfmt/format/archive.hpp"
+#include "dumpfmt/format/consistency.hpp"
+
+namespace gcdump {
+
+void writeSnapshotSections(const Snapshot& snapshot, SectionWriter& sections) {
+  ArchiveWriter archive(sections);
+  Snapshot::describe(archive, snapshot);
+}
+
+Snapshot readSnapshotSections(const SectionReader& sections) {
+  Snapshot snapshot;
+  ArchiveReader archive(sections);
+  Snapshot::describe(archive, snapshot);
+  return snapshot;
+}
+
+void writeDump(const Snapshot& snapshot, int descriptor, Values values) {
+  SectionWriter sections(descriptor, Storage::Compressed);
+  writeSnapshotSections(snapshot, sections);
+  if (values == Values::Keep) {
+    ArchiveWriter archive(sections);
+    ObjectValues::describe(archive, snapshot.values);
+  }
+  sections.finish();
+}
+
+bool looksLikeDump(Bytes file) {
+  return asText(file).starts_with(kDumpMagic);
+}
+
+std::uint64_t dumpChecksum(const std::shared_ptr<const MappedFile>& file) {
+  const SectionReader sections(file);
+  sections.checkAllBlocks();
+  return sections.directoryChecksum();
+}
+
+Snapshot readDump(const std::shared_ptr<const MappedFile>& file, Values values) {
+  const SectionReader sections(file);
+  Snapshot snapshot = readSnapshotSections(sections);
+  if (const auto problem = findInconsistency(snapshot)) sections.failDamaged(*problem);
+  if (values == Values::Keep) snapshot.values = readDumpValues(file);
+  return snapshot;
+}
+
+ObjectValues readDumpValues(const std::shared_ptr<const MappedFile>& file) {
+  const SectionReader sections(file);
+  ArchiveReader archive(sections);
+  ObjectValues values;
+  ObjectValues::describe(archive, values);
+  return values;
+}
+
+}  // namespace gcdump
