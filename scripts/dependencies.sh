@@ -3,7 +3,8 @@
 
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config llvm-dev libcapstone-dev libsqlite3-dev libcli11-dev libedit-dev
-  libfmt-dev nlohmann-json3-dev libpugixml-dev libtomlplusplus-dev libxxhash-dev libzstd-dev zlib1g-dev
+  libfmt-dev nlohmann-json3-dev libpugixml-dev libtomlplusplus-dev libutfcpp-dev libxxhash-dev
+  libzstd-dev zlib1g-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
 TEST_PACKAGES=(

@@ -1,8 +1,10 @@
 #include "dumpfmt/import/gcdump/heap_dump.hpp"
 
 #include <array>
+#include <atomic>
 
 #include "dumpfmt/base/file.hpp"
+#include "dumpfmt/base/parallel.hpp"
 
 namespace gcdump::perfview {
 namespace {
@@ -67,8 +69,12 @@ Graph readGraph(Reader& reader) {
 
 /// Nodes could share one long record, and so describe a graph far larger than the file.
 void checkNodes(const Graph& graph) {
-  std::uint64_t children = 0;
-  for (const NodeId id : graph.ids()) children += graph.node(id).childCount;
+  std::atomic<std::uint64_t> children = 0;
+  parallelSlices(graph.ids().size(), [&](std::size_t first, std::size_t last) {
+    std::uint64_t sum = 0;
+    for (const NodeId id : IdRange<NodeId>{first, last}) sum += graph.node(id).childCount;
+    children += sum;
+  });
   if (children > graph.records.size())
     throw Error("the .gcdump file claims more references than it can hold");
 }
@@ -143,8 +149,8 @@ void writeRegions(Writer& writer, const std::vector<Region>& regions) {
 
 }  // namespace
 
-Node Graph::node(NodeId id) const {
-  Node node(id, ids().size(), Cursor(records, kSubject).seek(recordOffset(id)));
+Node Graph::node(NodeId id, std::uint32_t offset) const {
+  Node node(id, ids().size(), Cursor(records, kSubject).seek(offset));
   Cursor& record = node.children_;
   const auto typeAndFlag = static_cast<std::uint32_t>(readVarint(record));
   node.type = NodeTypeId{typeAndFlag >> 1};

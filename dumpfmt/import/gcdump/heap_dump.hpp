@@ -67,8 +67,11 @@ struct Graph {
 
   IdRange<NodeId> ids() const { return {0, recordOffsets.size() / sizeof(std::uint32_t)}; }
   std::uint32_t recordOffset(NodeId id) const { return entry<std::uint32_t>(recordOffsets, id); }
+  bool isDefined(NodeId id) const { return recordOffset(id) != 0; }
   Address address(NodeId id) const { return entry<Address>(addresses, id); }
-  Node node(NodeId id) const;
+  Node node(NodeId id) const { return node(id, recordOffset(id)); }
+  /// Saves a cache miss where the offset is at hand.
+  Node node(NodeId id, std::uint32_t offset) const;
 
  private:
   template <class T>

@@ -50,11 +50,12 @@ class Importer {
   Snapshot run() && {
     findObjects();
     sortByAddress();
-    ObjectTableBuilder builder(snapshot_.objects);
-    for (const std::size_t index : IdRange<std::size_t>{0, placed_.size()}) {
-      objectOf_[placed_[index].node] = makeId<ObjectId>(index);
-    }
-    inParallel([&] { addObjects(builder); }, [&] { addReferences(builder); });
+    numberObjects();
+    ObjectTable references;
+    inParallel([&] { addObjects(); }, [&] { references = listReferences(); });
+    snapshot_.objects.firstReference = std::move(references.firstReference);
+    snapshot_.objects.targets = std::move(references.targets);
+    snapshot_.objects.slotGaps = std::move(references.slotGaps);
     importRoots(graph(), objectOf_, snapshot_);
     addRegions();
     describeSource();
@@ -65,6 +66,7 @@ class Importer {
   struct Placed {
     Address address;
     NodeId node;
+    std::uint32_t recordOffset;
   };
 
   const Graph& graph() const { return dump_.graph; }
@@ -74,11 +76,11 @@ class Importer {
     for (const NodeId id : graph().ids()) {
       const Address address = graph().address(id);
       if (address == Address{} || id == graph().root) continue;
-      if (graph().node(id).type == kUndefinedType) {
+      if (!graph().isDefined(id)) {
         ++undefinedNodes_;
         continue;
       }
-      placed_.add({address, id});
+      placed_.add({address, id, graph().recordOffset(id)});
       if (!isSome(lastDescribed_) || graph().recordOffset(id) > graph().recordOffset(lastDescribed_)) {
         lastDescribed_ = id;
       }
@@ -93,19 +95,30 @@ class Importer {
                [&] { std::sort(middle, placed_.end(), isLower); });
   }
 
-  void addObjects(ObjectTableBuilder& builder) {
+  void numberObjects() {
+    parallelSlices(placed_.size(), [&](std::size_t first, std::size_t last) {
+      for (const ObjectId object : IdRange<ObjectId>{first, last})
+        objectOf_[placed_[raw(object)].node] = object;
+    });
+  }
+
+  void addObjects() {
+    ObjectTableBuilder builder(snapshot_.objects);
     for (const Placed& object : placed_) {
-      const Node node = graph().node(object.node);
+      const Node node = graph().node(object.node, object.recordOffset);
       if (!isSome(typeOf_[node.type])) typeOf_[node.type] = internType(node);
       builder.addObject(object.address, typeOf_[node.type], node.size, node.size);
     }
   }
 
-  void addReferences(ObjectTableBuilder& builder) {
+  /// In a table of their own, so that the two threads share no cache line.
+  ObjectTable listReferences() {
+    ObjectTable table;
+    ObjectTableBuilder builder(table);
     std::uint64_t dangling = 0;
     for (const Placed& object : placed_) {
       std::uint64_t slot = 0;
-      graph().node(object.node).visitChildren([&](NodeId child) {
+      graph().node(object.node, object.recordOffset).visitChildren([&](NodeId child) {
         if (isSome(objectOf_[child])) {
           builder.addReference(objectOf_[child], slot++);
         } else if (graph().address(child) != Address{}) {
@@ -115,6 +128,7 @@ class Importer {
       builder.endReferences();
     }
     snapshot_.provenance.danglingReferences = dangling;
+    return table;
   }
 
   float weightOf(NodeTypeId type) const {
