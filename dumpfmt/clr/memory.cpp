@@ -74,6 +74,18 @@ Bytes Memory::view(Address address, std::uint64_t size) const {
   return size <= rest.size() ? rest.first(size) : Bytes{};
 }
 
+Bytes Memory::gather(Address address, std::uint64_t size, std::vector<Column<std::byte>>& copies) const {
+  const Bytes first = from(address);
+  std::uint64_t available = 0;
+  for (Bytes next = first; available < size && !next.empty(); next = from(address + available)) {
+    available += std::min(next.size(), size - available);
+  }
+  if (available <= first.size()) return first.first(available);
+  Column<std::byte>& joined = copies.emplace_back(available);
+  copy(address, {joined.data(), available});
+  return joined.span();
+}
+
 std::uint64_t Memory::copy(Address address, std::span<std::byte> into) const {
   const Address end = address + into.size();
   std::uint64_t found = 0;

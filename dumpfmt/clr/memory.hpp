@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "dumpfmt/base/cursor.hpp"
-#include "dumpfmt/base/ids.hpp"
+#include "dumpfmt/base/column.hpp"
 
 namespace gcdump {
 
@@ -30,6 +29,8 @@ class Memory {
   Bytes from(Address address) const;
   /// Empty unless one range holds all of it.
   Bytes view(Address address, std::uint64_t size) const;
+  /// Up to `size` bytes, ending at the first that is missing. If they span ranges, `copies` gets to own them.
+  Bytes gather(Address address, std::uint64_t size, std::vector<Column<std::byte>>& copies) const;
   /// Copies across ranges and leaves what is missing untouched. Returns the number of bytes found.
   std::uint64_t copy(Address address, std::span<std::byte> into) const;
 

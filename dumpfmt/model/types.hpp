@@ -84,8 +84,12 @@ struct Method {
   std::string typeName;  ///< Of the declaring type, spelled like Type::name.
   ModuleId module = kNone<ModuleId>;
   bool isStatic = false;
+  bool returnsValue = false;
+  std::uint32_t parameterCount = 0;  ///< Without `this`.
   /// Code is kept only for finalizers and what they call.
   std::vector<std::uint8_t> il;
+  /// Three IL offsets for each finally block, innermost first: its try's start and end, and its own start.
+  std::vector<std::uint32_t> finallyBlocks;
   std::vector<std::uint8_t> nativeCode;
   Address nativeAddress{};
 
@@ -94,7 +98,10 @@ struct Method {
     table.member("type_name", &Method::typeName);
     table.member("module", &Method::module);
     table.member("is_static", &Method::isStatic);
+    table.member("returns_value", &Method::returnsValue);
+    table.member("parameter_count", &Method::parameterCount);
     table.member("il", &Method::il);
+    table.member("finally_blocks", &Method::finallyBlocks);
     table.member("native_code", &Method::nativeCode);
     table.member("native_address", &Method::nativeAddress);
   }
