@@ -7,12 +7,12 @@ BUILD_PACKAGES=(
   libzstd-dev zlib1g-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
+BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
-  catch2 chromium chromium-driver gdb procps sqlite3 python3-pytest python3-pytest-xdist python3-selenium
-  "${PACKAGING_PACKAGES[@]}"
+  catch2 gdb procps sqlite3 python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
 )
 LINT_PACKAGES=(git jq clang-format clang-tidy black flake8 mypy shellcheck shfmt)
-BENCH_PACKAGES=(procps python3 time wrk)
+BENCH_PACKAGES=(procps time wrk "${BROWSER_PACKAGES[@]}")
 
 # The system's Python, which sees the packages above even where another one comes first on PATH.
 PYTHON=/usr/bin/python3
@@ -44,9 +44,11 @@ require_packages() {
     echo "dev: no apt-get here, so assuming that you have the equivalents of: $*" >&2
     return
   fi
-  local package missing=()
+  local installed package missing=()
+  # Another package may provide the name, as Ubuntu's chromium-browser provides chromium.
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package} ${Provides} \n' | grep ^installed | tr ',\n' '  ')
   for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    [[ $installed == *" $package "* ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   announce "Installing ${missing[*]}"
@@ -88,6 +90,7 @@ require_dotnet() {
   fi
   use_local_dotnet
   has_dotnet_sdk || fail "the .NET 10 SDK did not install. Put its dotnet on PATH, then try again"
+  [[ $(command -v dotnet) != "$PWD"/* ]] || echo "dev: to use this SDK yourself, add $DOTNET_ROOT to PATH" >&2
 }
 
 # require_build_tools [MORE_PACKAGES...]
