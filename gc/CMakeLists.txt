@@ -1,4 +1,14 @@
-# libgcdump_gc.so, the recorder.
+# The recorder's logic, which the unit tests link too.
+add_library(recorder STATIC)
+gcdump_sources(recorder runtime system history hooks snapshot service)
+target_link_libraries(recorder PUBLIC dumpfmt ${CMAKE_DL_LIBS})
+
+# libgcdump_gc.so lives in other people's processes: it exports two symbols and needs only libc.
+add_library(gcdump_gc MODULE exports.cpp)
+target_link_libraries(gcdump_gc PRIVATE recorder)
+target_link_options(gcdump_gc PRIVATE -static-libstdc++ -static-libgcc
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
+install(TARGETS gcdump_gc LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR})
 
 foreach(part engines testing)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)

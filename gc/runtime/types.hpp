@@ -166,6 +166,8 @@ struct DebuggerVariables {
   const std::byte* const* const* heaps;
   const void* beforeHeapFieldOffsets[6];
   const int* heapFieldOffsets;
+  const void* beforeAdaptationMode[9];
+  const int* adaptationMode;  ///< 1 under DATAS.
 };
 
 using RootVisitor = void (*)(Object** slot, ScanContext*, std::uint32_t rootFlags);

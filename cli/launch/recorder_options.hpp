@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "cli/framework/command.hpp"
+#include "dumpfmt/control/settings.hpp"
+
+namespace gcdump {
+
+/// The options that `run` and `env` share.
+class RecorderOptions {
+ public:
+  void declare(Usage& usage);
+  /// Folders are made absolute. Throws for a value or a combination that makes no sense.
+  RecorderSettings settings() const;
+
+ private:
+  RecorderSettings plain_;
+  std::string every_;
+  std::string whenHeap_;
+  std::string stress_;
+};
+
+}  // namespace gcdump

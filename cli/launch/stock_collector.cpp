@@ -1,0 +1,66 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/launch/launch.hpp"
+#include "dumpfmt/base/error.hpp"
+#include "dumpfmt/control/procfs.hpp"
+
+namespace gcdump {
+namespace {
+
+bool isReadable(const std::string& path) {
+  return access(path.c_str(), R_OK) == 0;
+}
+
+/// The folder that really holds a program, found as the shell would. Empty if there is none.
+std::string folderOfProgram(const std::string& program) {
+  std::vector<std::string> candidates;
+  if (program.find('/') != std::string::npos) {
+    candidates = {program};
+  } else {
+    for (const std::string& folder : splitText(ownVariable("PATH"), ':'))
+      candidates.push_back(folder + "/" + program);
+  }
+  const auto found = std::ranges::find_if(candidates, isReadable);
+  return found == candidates.end() ? "" : std::filesystem::canonical(*found).parent_path();
+}
+
+std::vector<std::string> runtimesUnder(const std::vector<std::string>& roots) {
+  std::vector<std::string> folders;
+  for (const std::string& root : roots) {
+    const std::string framework = root + "/shared/Microsoft.NETCore.App/";
+    for (const std::string& version : namesIn(framework)) folders.push_back(framework + version);
+  }
+  return folders;
+}
+
+std::vector<std::string> runtimesOfCommand(const std::vector<std::string>& command) {
+  if (command.empty()) return {};
+  const std::string folder = folderOfProgram(command[0]);
+  if (isReadable(folder + "/libcoreclr.so")) return {folder};
+  return fileNameOf(command[0]) == "dotnet" ? runtimesUnder({folder}) : std::vector<std::string>{};
+}
+
+}  // namespace
+
+void requireStockCollector(const std::vector<std::string>& command) {
+  std::vector<std::string> runtimes = runtimesOfCommand(command);
+  if (runtimes.empty()) {
+    runtimes = runtimesUnder({ownVariable("DOTNET_ROOT"), folderOfProgram("dotnet"), "/usr/share/dotnet",
+                              "/usr/lib/dotnet", "/usr/lib64/dotnet", ownVariable("HOME") + "/.dotnet"});
+  }
+  // A script may well start a program that brings its own runtime.
+  if (runtimes.empty() && !command.empty()) return;
+  const auto hasCollector = [](const std::string& folder) {
+    return isReadable(folder + "/" + kStockLibrary);
+  };
+  if (std::ranges::any_of(runtimes, hasCollector)) return;
+  throw Error(std::string("the recorder needs .NET 10 or later, whose collector it loads from ") +
+              kStockLibrary + ", but " +
+              (runtimes.empty() ? "no runtime is installed" : runtimes.back() + " has no such file") +
+              ". `gcdump collect --pause` takes dumps without the recorder.");
+}
+
+}  // namespace gcdump

@@ -1,0 +1,58 @@
+// What /proc says of a process. A process that has gone, or is not ours to see, reads as empty.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gcdump {
+
+/// For files that do not know their size. Empty where it cannot be read.
+std::string readKernelFile(const std::string& path);
+
+/// The names in a folder, without "." and "..".
+std::vector<std::string> namesIn(const std::string& folder);
+
+/// The parts between separators, without empty ones.
+std::vector<std::string> splitText(std::string_view text, char separator);
+
+/// The number that `text` starts with, after any blanks; else 0.
+std::uint64_t leadingNumber(std::string_view text, int base = 10);
+
+/// What follows `key` on the line that starts with it, or nothing.
+std::string_view lineAfter(std::string_view text, std::string_view key);
+
+std::string fileNameOf(const std::string& path);
+
+/// The name of the copy of a process that a recorder forks for a snapshot.
+inline constexpr const char* kSnapshotChildName = "gcdump-child";
+
+class ProcessView {
+ public:
+  /// The calling process.
+  ProcessView() = default;
+  explicit ProcessView(std::uint32_t pid) : folder_("/proc/" + std::to_string(pid)) {}
+
+  bool exists() const;
+  /// Whether the caller is allowed to look into it.
+  bool isVisible() const;
+  bool isSnapshotChild() const;
+  std::vector<std::string> arguments() const;
+  /// As it was when the process started.
+  std::string variable(std::string_view name) const;
+  bool hasLoaded(std::string_view library) const;
+  /// The pid that the process knows itself by, in its own container.
+  std::uint32_t innerPid() const;
+  std::uint64_t residentBytes() const;
+  /// The way to one of its absolute paths from outside its container.
+  std::string reach(const std::string& path) const { return folder_ + "/root" + path; }
+
+ private:
+  std::string folder_ = "/proc/self";
+};
+
+/// "App" for `dotnet App.dll` and for `./App`, and "dotnet" for the SDK's commands.
+std::string programNamedBy(const std::vector<std::string>& arguments);
+
+}  // namespace gcdump

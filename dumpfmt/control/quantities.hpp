@@ -1,0 +1,19 @@
+// Durations and sizes as people type them. `subject` names the option or variable in errors.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string_view>
+
+namespace gcdump {
+
+/// "500ms", "30s", "1.5m", "2h". A bare number is seconds. Never zero.
+std::chrono::milliseconds parseDuration(std::string_view text, std::string_view subject);
+
+/// "2GB", "512 MiB", "1.5g". A kB is 1,000 bytes and a KiB 1,024. Never zero.
+std::uint64_t parseSize(std::string_view text, std::string_view subject);
+
+/// A whole number above zero.
+std::uint64_t parseCount(std::string_view text, std::string_view subject);
+
+}  // namespace gcdump

@@ -1,0 +1,34 @@
+// The two functions through which the runtime loads a collector.
+#include "gc/service/startup.hpp"
+#include "gc/system/host.hpp"
+#include "gc/system/restart.hpp"
+
+using namespace gcdump;
+
+namespace {
+
+Startup* startup = nullptr;
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the runtime chose the names.
+
+extern "C" [[gnu::visibility("default")]] void GC_VersionInfo(gcapi::VersionInfo* version) noexcept {
+  const void* runtimeCode = __builtin_return_address(0);
+  try {
+    startup = new Startup(*version, runtimeCode);
+    *version = startup->version();
+  } catch (const std::exception& error) {
+    warnHost("this program cannot be recorded, as its runtime has no collector to forward to: " +
+             causeOf(error));
+    restartUnrecorded(runtimeCode);
+  }
+}
+
+extern "C" [[gnu::visibility("default")]] gcapi::Status GC_Initialize(
+    gcapi::ExecutionEngine* runtime, gcapi::Collector** collector, gcapi::HandleManager** handles,
+    gcapi::DebuggerVariables* variables) noexcept {
+  return startup == nullptr ? gcapi::kFailed : startup->initialize(runtime, collector, handles, variables);
+}
+
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,79 @@
+#include "gc/history/history_export.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "gc/runtime/engine.hpp"
+
+namespace gcdump {
+
+TypeId HistoryExport::typeOf(const TypeLandmark& type) {
+  return type.standsIn(memory_) ? capture_.typeOf(type.methodTable) : kNone<TypeId>;
+}
+
+std::vector<FrameId> HistoryExport::framesOf(const SiteTable::Site& site) {
+  std::vector<FrameId> frames;
+  for (std::size_t depth = 0; depth < site.first.stack.size(); ++depth) {
+    const Address address = site.first.stack[depth];
+    if (!callStandsIn(memory_, address, site.second.calls[depth])) {
+      // It stays in the stack without a name, or its caller would get the blame.
+      if (!isSome(unloadedFrame_)) unloadedFrame_ = snapshot_.history.frames.add({});
+      frames.push_back(unloadedFrame_);
+      continue;
+    }
+    const auto [known, isNew] = frames_.try_emplace(address);
+    if (isNew) known->second = capture_.frameAt(address);
+    if (isSome(known->second)) frames.push_back(known->second);
+  }
+  return frames;
+}
+
+void HistoryExport::add(const AllocationSampler& sampler) {
+  History& history = snapshot_.history;
+  // A method that is compiled again has new addresses, but is the same site.
+  std::map<std::tuple<TypeId, bool, std::vector<FrameId>>, SiteId> bySource;
+  std::unordered_map<const SiteTable::Site*, SiteId> ids;
+  for (const SiteTable::Site& site : sampler.sites().sites()) {
+    const AllocationSite named{typeOf(site.first.type), framesOf(site), site.first.isLarge};
+    if (!named.isLarge && (!isSome(named.type) || named.frames.empty())) continue;
+    const auto [known, isNew] = bySource.try_emplace({named.type, named.isLarge, named.frames});
+    if (isNew) known->second = history.sites.add(named);
+    addTally(history.sites[known->second], site.second);
+    ids[&site] = known->second;
+  }
+
+  std::map<ObjectId, SiteId> objectSites;
+  sampler.objects().visit([&](const SampledObjects::Entry& entry) {
+    const ObjectId object = snapshot_.objectAt(toAddress(entry.object));
+    if (isSome(object) && ids.contains(entry.site)) objectSites[object] = ids[entry.site];
+  });
+  for (const auto& [object, site] : objectSites) history.objectSites.add(object, site);
+  snapshot_.provenance.provide({Fact::Allocations});
+}
+
+void HistoryExport::add(const FinalizationCounter& counter) {
+  std::map<TypeId, FinalizationCount> byType;
+  for (const FinalizationCounter::Counts& counts : counter.counts()) {
+    const TypeId type = typeOf(counts.type);
+    if (!isSome(type)) continue;
+    FinalizationCount& sum = byType[type];
+    sum = {type, sum.allocated + counts.allocated, sum.finalized + counts.finalized};
+  }
+  for (const auto& entry : byType) snapshot_.history.finalizations.push_back(entry.second);
+}
+
+void HistoryExport::add(const IdentityTracker& tracker) {
+  if (tracker.hasGivenUp()) {
+    snapshot_.provenance.warnings.emplace_back(
+        "The recorder stopped following objects from dump to dump, because that took too much memory.");
+    return;
+  }
+  snapshot_.history.survivors = tracker.survivors();
+  // Marks linger over free space.
+  std::erase_if(snapshot_.history.survivors, [&](const SurvivorRange& range) {
+    return snapshot_.objectsIn(range.start, endOf(range)).size() == 0;
+  });
+  snapshot_.provenance.provide({Fact::Identity});
+}
+
+}  // namespace gcdump

@@ -1,0 +1,67 @@
+// Follows the objects of earlier snapshots through collections. It does nothing before the first snapshot.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "dumpfmt/capture/heap_layout.hpp"
+#include "gc/history/range_map.hpp"
+#include "gc/runtime/interface.hpp"
+
+namespace gcdump {
+
+/// A snapshot marks whole regions as seen, and the marks move with the survivors. Background collections do
+/// not say what died, so a mark may linger over free space. That does no harm, because whatever puts an
+/// object somewhere wipes the marks there first: an allocation, or a move.
+///
+/// The marks change only while the runtime is suspended, so running threads read them without a lock.
+class IdentityTracker {
+ public:
+  /// Beyond this, about 130 MB, the tracker gives up for good. It also does when memory runs out.
+  static constexpr std::size_t kMaxRanges = 4'000'000;
+
+  explicit IdentityTracker(gcapi::Collector& collector) : collector_(collector) {}
+
+  bool isFollowing() const { return state_ == State::Following; }
+  bool hasGivenUp() const { return state_ == State::GivenUp; }
+
+  /// From any thread in cooperative mode: memory that the allocator has handed out.
+  void claimed(AddressSpan span) noexcept;
+
+  void suspended() noexcept;
+  /// Once for each heap, from that heap's thread.
+  void survivorsKnown(void* heap) noexcept;
+  void collectionDone() noexcept;
+
+  /// Marks what no earlier snapshot held as first seen in this one.
+  void snapshotTaken(std::uint32_t sequence, const HeapLayout& frozenSegmentsAndContexts) noexcept;
+
+  std::vector<SurvivorRange> survivors() const { return marks_.ranges(); }
+
+ private:
+  enum class State : std::uint8_t { Idle, Following, GivenUp };
+
+  struct Change {
+    std::vector<AddressSpan> erased;
+    std::vector<SurvivorRange> added;
+  };
+  struct Walk;
+
+  template <class Step>
+  void whileFollowing(Step&& step) noexcept;
+  void applyChange();
+  void erase(const std::vector<Region>& regions, Generation oldest);
+
+  gcapi::Collector& collector_;
+  std::atomic<State> state_ = State::Idle;
+  RangeMap marks_;
+
+  std::vector<Region> regions_;  ///< As of the last suspension.
+  bool hasYoungMarks_ = false;
+
+  std::mutex mutex_;
+  Change change_;
+  Generation condemned_ = Generation::Unknown;  ///< Of a collection whose survivors are known.
+};
+
+}  // namespace gcdump

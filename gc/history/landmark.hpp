@@ -1,0 +1,35 @@
+// Addresses of types and code that may be unloaded, and their memory reused, before a snapshot names them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "dumpfmt/base/ids.hpp"
+#include "dumpfmt/clr/memory.hpp"
+#include "gc/runtime/types.hpp"
+
+namespace gcdump {
+
+/// A MethodTable, with a digest of its unchanging head: size, token, parent, module and class.
+struct TypeLandmark {
+  Address methodTable{};
+  std::uint64_t digest = 0;
+
+  /// Null for an object whose allocation has not stored its type yet.
+  static TypeLandmark of(const gcapi::Object* object);
+  bool isNull() const { return methodTable == Address{}; }
+  /// Whether the same type is still there: in a child's frozen memory, or in the running process.
+  bool standsIn(const Memory& memory) const;
+  bool stillStands() const;
+
+  bool operator==(const TypeLandmark&) const = default;
+};
+
+/// The bytes of the call before each return address. 0 where they cannot be read.
+std::vector<std::uint64_t> callsBefore(std::span<const Address> returnAddresses);
+
+/// Whether the code that `callsBefore` saw is still there.
+bool callStandsIn(const Memory& memory, Address returnAddress, std::uint64_t call);
+
+}  // namespace gcdump

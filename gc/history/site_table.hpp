@@ -1,0 +1,64 @@
+// Allocations added up by type and stack, in bounded memory.
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "gc/history/call_stack.hpp"
+#include "gc/history/landmark.hpp"
+
+namespace gcdump {
+
+struct SiteKey {
+  TypeLandmark type;
+  CallStack stack;
+  bool isLarge = false;
+
+  bool operator==(const SiteKey&) const = default;
+  struct Hash {
+    std::size_t operator()(const SiteKey& key) const;
+  };
+};
+
+struct SiteTally {
+  std::uint64_t count = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t smallestSize = 0;
+  std::uint64_t largestSize = 0;
+  std::vector<std::uint64_t> calls;  ///< See callsBefore.
+};
+
+/// For a SiteTally or an AllocationSite.
+template <class Tally>
+void addTally(Tally& sum, const SiteTally& part) {
+  sum.smallestSize = sum.count == 0 ? part.smallestSize : std::min(sum.smallestSize, part.smallestSize);
+  sum.largestSize = std::max(sum.largestSize, part.largestSize);
+  sum.count += part.count;
+  sum.bytes += part.bytes;
+}
+
+class SiteTable {
+ public:
+  using Sites = std::unordered_map<SiteKey, SiteTally, SiteKey::Hash>;
+  using Site = Sites::value_type;
+
+  /// How many sites may be added between two prunings, and how many LOH sites outlast their objects.
+  static constexpr std::size_t kAllowance = 8192;
+
+  /// The site stays where it is until a pruning finds it unused.
+  const Site& count(SiteKey key, std::uint64_t size);
+
+  bool needsPruning() const { return sites_.size() >= pruneAt_; }
+  /// Forgets the unused sites of samples. Of unused LOH sites the heaviest stay, and the others are added to
+  /// one without type or stack, so that the totals remain right.
+  void prune(const std::unordered_set<const Site*>& used);
+
+  const Sites& sites() const { return sites_; }
+
+ private:
+  Sites sites_;
+  std::size_t pruneAt_ = kAllowance;
+};
+
+}  // namespace gcdump

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "dumpfmt/model/gc_state.hpp"
+#include "gc/runtime/engine.hpp"
+
+namespace gcdump {
+
+/// The segments of string literals and type objects, which no collector lists among its regions. The runtime
+/// fills them even while suspended, but reports an object before anything can refer to it.
+class FrozenSegments {
+ public:
+  void add(const gcapi::FrozenSegment* segment, const gcapi::FrozenSegmentInfo& info) {
+    const std::lock_guard lock(mutex_);
+    segments_[segment] = {toAddress(info.base + info.firstObject), toAddress(info.base + info.allocated),
+                          Generation::Frozen};
+  }
+
+  void grow(const gcapi::FrozenSegment* segment, const std::byte* end) {
+    const std::lock_guard lock(mutex_);
+    const auto found = segments_.find(segment);
+    if (found != segments_.end()) found->second.end = std::max(found->second.end, toAddress(end));
+  }
+
+  void remove(const gcapi::FrozenSegment* segment) {
+    const std::lock_guard lock(mutex_);
+    segments_.erase(segment);
+  }
+
+  std::vector<Region> regions() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<Region> regions;
+    regions.reserve(segments_.size());
+    for (const auto& segment : segments_) regions.push_back(segment.second);
+    return regions;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<const gcapi::FrozenSegment*, Region> segments_;
+};
+
+}  // namespace gcdump

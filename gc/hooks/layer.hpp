@@ -1,0 +1,59 @@
+// The layer between the runtime and an engine: every hook, and what the hooks learn.
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "dumpfmt/capture/heap_layout.hpp"
+#include "gc/history/allocation_sampler.hpp"
+#include "gc/history/finalization_counter.hpp"
+#include "gc/history/identity_tracker.hpp"
+#include "gc/hooks/finalizer_gate.hpp"
+#include "gc/hooks/frozen_segments.hpp"
+#include "gc/runtime/engine.hpp"
+#include "gc/runtime/vtable_patch.hpp"
+
+namespace gcdump {
+
+/// Hooks are plain functions, so a process has one layer at a time. Make it before the collector initializes.
+class Layer {
+ public:
+  explicit Layer(const RunningEngine& running);
+
+  /// Stops and restarts managed code. Layers added later, which time collections, do not see it.
+  void suspend();
+  void restart();
+  /// Of every thread. The runtime must be suspended.
+  std::vector<StackRoot> scanStacks();
+
+  /// Whether the runtime has come far enough to be suspended.
+  bool hasStarted() const { return hasAllocated_; }
+  /// Adds an entry to GC.GetConfigurationVariables(), by which a program can tell that it is recorded.
+  void advertise(std::string socketPath) { socketPath_ = std::move(socketPath); }
+
+  const RunningEngine engine;
+  FinalizerGate finalizer;
+  FrozenSegments frozenSegments;
+  AllocationSampler allocations;
+  FinalizationCounter finalizations;
+  IdentityTracker identity;
+  Address cardTable{};
+  AddressSpan heapBounds;
+
+ private:
+  void hookAllocation();
+  void hookCollections();
+  void hookFinalization();
+  void hookBookkeeping();
+
+  gcapi::Object* allocate(gcapi::AllocationContext* context, std::size_t size, std::uint32_t flags);
+  void suspend(gcapi::SuspendReason reason);
+
+  VtablePatch<gcapi::ExecutionEngine> runtime_;
+  VtablePatch<gcapi::Collector> collector_;
+  std::atomic<bool> hasAllocated_ = false;
+  bool isScanningEveryThread_ = false;
+  std::string socketPath_;
+};
+
+}  // namespace gcdump

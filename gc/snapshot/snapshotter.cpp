@@ -1,0 +1,96 @@
+#include "gc/snapshot/snapshotter.hpp"
+
+#include <unistd.h>
+
+#include "gc/snapshot/forked_child.hpp"
+#include "gc/snapshot/memory_guard.hpp"
+#include "gc/snapshot/pause.hpp"
+#include "gc/snapshot/settle.hpp"
+
+namespace gcdump {
+
+using std::chrono::milliseconds;
+
+struct Snapshotter::Attempt {
+  Deadline deadline;
+  const Channel* client;
+
+  void requireStillWanted() const {
+    if (client != nullptr && client->hasPeerGone()) throw Error("the client has gone");
+    if (hasPassed(deadline)) throw Error("the time limit passed");
+  }
+
+  Message awaitMessage(ForkedChild& child, const MemoryGuard& guard) const {
+    while (true) {
+      if (auto message = child.receive(guard.checkInterval())) return std::move(*message);
+      guard.check();
+      requireStillWanted();
+    }
+  }
+};
+
+SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const Channel* client) {
+  const Attempt attempt{deadlineIn(milliseconds(request.timeLimitMs)), client};
+  const auto turn = awaitTurn(attempt);
+  auto inRuntime = enterRuntime();
+  DumpJob job = prepare(request, file, attempt);
+  const MemoryGuard guard(MemoryBudget(), job.process.residentBytes);
+  job.isMemoryTight = guard.isTight();
+  job.process.containerLimit = guard.budget().containerLimit();
+  auto line = Channel::pair();
+
+  Pause pause(layer_, attempt.deadline);
+  FinalizerGate::Hold finalizerHold = layer_.finalizer.close();
+  job.process.sequence = sequence_ + 1;
+  job.process.dumpTimeMs = unixTimeMs();
+  job.layout = pause.layoutOfThreads();
+  ForkedChild child(std::move(line), [&](const Channel& parent) { job.run(parent); });
+  layer_.identity.snapshotTaken(++sequence_, job.layout);
+  const std::uint64_t pauseMicroseconds = pause.end().count();
+  inRuntime.unlock();
+
+  child.send(toMessage(SnapshotResult{.pauseMicroseconds = pauseMicroseconds}));
+  fromMessage<SnapshotResult>(attempt.awaitMessage(child, guard));
+  finalizerHold.reset();
+  return fromMessage<SnapshotResult>(attempt.awaitMessage(child, guard));
+}
+
+std::unique_lock<std::timed_mutex> Snapshotter::awaitTurn(const Attempt& attempt) {
+  constexpr milliseconds kPatience{20};
+  while (!layer_.hasStarted()) {
+    attempt.requireStillWanted();
+    std::this_thread::sleep_for(kPatience);
+  }
+  std::unique_lock turn(turn_, std::defer_lock);
+  while (!turn.try_lock_for(kPatience)) attempt.requireStillWanted();
+  attempt.requireStillWanted();
+  return turn;
+}
+
+std::unique_lock<std::timed_mutex> Snapshotter::enterRuntime() {
+  std::unique_lock lock(runtimeUse_);
+  if (isClosed_) throw Error("it is exiting");
+  return lock;
+}
+
+DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Attempt& attempt) {
+  DumpJob job{layer_, contractDescriptor_, getpid(), attempt.deadline, file, request.keepsValues};
+  if (request.settleLimitMs != 0) {
+    // Half of the time limit is kept for the snapshot itself.
+    const milliseconds limit(std::min(request.settleLimitMs, request.timeLimitMs / 2));
+    if (std::string warning = settle(layer_, deadlineIn(limit)); !warning.empty())
+      job.warnings.push_back(warning);
+  }
+  job.process = process_;
+  job.process.label = request.label;
+  job.process.residentBytes = ProcessView().residentBytes();
+  return job;
+}
+
+void Snapshotter::close() {
+  isClosed_ = true;
+  // Not for ever: the exiting thread may be the one that a suspension waits for.
+  const std::unique_lock lock(runtimeUse_, std::chrono::seconds(1));
+}
+
+}  // namespace gcdump

@@ -1,0 +1,44 @@
+// Takes snapshots, one at a time: settle, pause, fork, and watch the child.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "dumpfmt/control/protocol.hpp"
+#include "gc/snapshot/dump_job.hpp"
+
+namespace gcdump {
+
+class Snapshotter {
+ public:
+  /// `process` holds what all snapshots have in common.
+  Snapshotter(Layer& layer, ProcessInfo process, Address contractDescriptor)
+      : layer_(layer), process_(std::move(process)), contractDescriptor_(contractDescriptor) {}
+
+  /// Writes a dump to an open file, or throws. It gives up when `client`, if any, hangs up. The calling
+  /// thread must be unknown to the runtime, with its signals blocked.
+  SnapshotResult take(const SnapshotRequest& request, int file, const Channel* client = nullptr);
+
+  /// For a process that exits: keeps it from being suspended from now on.
+  void close();
+
+  std::uint32_t count() const { return sequence_; }
+
+ private:
+  struct Attempt;
+
+  std::unique_lock<std::timed_mutex> awaitTurn(const Attempt& attempt);
+  /// The lock keeps an exit waiting while the runtime is collected or suspended on our behalf.
+  std::unique_lock<std::timed_mutex> enterRuntime();
+  DumpJob prepare(const SnapshotRequest& request, int file, const Attempt& attempt);
+
+  Layer& layer_;
+  const ProcessInfo process_;
+  const Address contractDescriptor_;
+  std::timed_mutex turn_;
+  std::timed_mutex runtimeUse_;
+  std::atomic<bool> isClosed_ = false;
+  std::atomic<std::uint32_t> sequence_ = 0;
+};
+
+}  // namespace gcdump
