@@ -1,0 +1,92 @@
+#include <cmath>
+
+#include "analyzer/graph/type_traits.hpp"
+#include "analyzer/growth/holder_history.hpp"
+#include "analyzer/html/page_parts.hpp"
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+namespace {
+
+constexpr std::size_t kMaxBlocks = 8000;
+constexpr std::size_t kMaxIcicleBytes = 1'300'000;
+
+/// Largest first, which puts each after its parent.
+std::vector<ShapeId> largestShapes(const ShapeTree& tree) {
+  std::vector<ShapeId> shapes;
+  for (const ShapeId shape : tree.shapes.ids()) shapes.push_back(shape);
+  std::ranges::stable_sort(shapes, std::greater(),
+                           [&](ShapeId shape) { return tree.shapes[shape].totalBytes; });
+  return shapes;
+}
+
+std::string wayInto(const Snapshot& snapshot, const Shape& shape) {
+  if (!isSome(shape.parent)) return rootName(snapshot, shape.root);
+  if (isSome(shape.field)) return "." + sourceFieldName(snapshot.fields[shape.field].name);
+  return shape.via == ReferenceKind::Slot ? "[*]"
+                                          : referenceName(snapshot, shape.example, {.kind = shape.via});
+}
+
+struct Block {
+  std::int64_t index = 0;
+  std::uint64_t bytes = 0;
+  std::int64_t growth = 0;
+};
+
+/// Earlier dumps say how much a field held of a type, but not by which paths its owners were reached. Where
+/// there are several, this path gets its share, and no more than the block above it can account for.
+std::int64_t growthOf(const Trend& content, const Shape& shape, const Block& above) {
+  const std::int64_t change =
+      static_cast<std::int64_t>(content.last().totalBytes - content.first().totalBytes);
+  if (content.last().totalBytes <= shape.totalBytes) return change;
+  const double share = static_cast<double>(shape.totalBytes) / static_cast<double>(content.last().totalBytes);
+  const std::int64_t estimate = std::llround(share * static_cast<double>(change));
+  return std::clamp(estimate, std::min<std::int64_t>(above.growth, 0),
+                    std::max<std::int64_t>(above.growth, 0));
+}
+
+}  // namespace
+
+nlohmann::json iciclePart(const Series& series) {
+  const Snapshot& snapshot = series.last.snapshot();
+  const TypeTraits& traits = series.last.traits();
+  const ShapeTree& tree = ShapeTree::of(series.last);
+  const std::optional<HolderHistory> history =
+      series.isComparable ? std::optional<HolderHistory>(series) : std::nullopt;
+
+  BoundedList blocks(kMaxIcicleBytes);
+  const Totals& now = series.after().totals;
+  const Block heap{0, now.liveBytes,
+                   history ? static_cast<std::int64_t>(now.liveBytes - series.before().totals.liveBytes) : 0};
+  blocks.add({{"parent", -1},
+              {"via", "Live heap"},
+              {"type", ""},
+              {"count", now.liveCount},
+              {"bytes", heap.bytes},
+              {"growth", heap.growth}});
+
+  IdVector<ShapeId, Block> blockOf(tree.shapes.size());
+  for (const ShapeId id : largestShapes(tree)) {
+    const Shape& shape = tree.shapes[id];
+    const Block above = isSome(shape.parent) ? blockOf[shape.parent] : heap;
+    // A collection is one block with its arrays and nodes.
+    if (isSome(shape.parent) && traits.isPlumbing(shape.type) &&
+        traits.isPlumbing(tree.shapes[shape.parent].type)) {
+      blockOf[id] = above;
+      continue;
+    }
+    const Block block{std::ssize(blocks.items()), shape.totalBytes,
+                      history ? growthOf(history->ofContent(id), shape, above) : 0};
+    const bool isAdded = blocks.add({{"parent", above.index},
+                                     {"via", wayInto(snapshot, shape)},
+                                     {"type", sourceTypeName(snapshot.types[shape.type].name)},
+                                     {"count", shape.count},
+                                     {"bytes", block.bytes},
+                                     {"growth", block.growth}});
+    if (!isAdded || blocks.items().size() == kMaxBlocks) break;
+    blockOf[id] = block;
+  }
+  return {{"holdings", blocks.items()}};
+}
+
+}  // namespace gcdump
