@@ -1,0 +1,155 @@
+#include <sys/mman.h>
+
+#include <array>
+
+#include "gc/history/allocation_sampler.hpp"
+#include "gc/history/finalization_counter.hpp"
+#include "gc/runtime/engine.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/unit/recorder/fake.hpp"
+
+namespace gcdump {
+namespace {
+
+using ToyType = std::array<std::uint64_t, 8>;
+
+struct ToyObject {
+  std::uint32_t padding = 0;
+  std::uint32_t header = 0;
+  const ToyType* type = nullptr;
+  unsigned generation = 0;
+
+  gcapi::Object* get() { return reinterpret_cast<gcapi::Object*>(&type); }
+  static ToyObject& at(gcapi::Object* object) { return *toPointer<ToyObject>(toAddress(object) - 8); }
+};
+
+struct GenerationOracle : Fake<gcapi::Collector, int> {
+  GenerationOracle() {
+    state = &questions;
+    on(&gcapi::Collector::generationOf, [](int& asked, gcapi::Object* object) {
+      ++asked;
+      return ToyObject::at(object).generation;
+    });
+  }
+  int questions = 0;
+};
+
+TEST_CASE("a sample gets the type that its object is given after the allocator returns") {
+  const ToyType type{1};
+  std::array<ToyObject, 3> objects;
+  AllocationSampler sampler;
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    sampler.allocated(objects[index].get(), 100'000 + index, true);
+    objects[index].type = &type;
+  }
+  GenerationOracle collector;
+  sampler.suspended(*collector);
+
+  REQUIRE(sampler.sites().sites().size() == 1);
+  const auto& [key, tally] = *sampler.sites().sites().begin();
+  CHECK(key.type.methodTable == toAddress(&type));
+  CHECK(tally.count == 3);
+  CHECK(tally.smallestSize == 100'000);
+  CHECK(tally.largestSize == 100'002);
+  CHECK(sampler.objects().size() == 3);
+}
+
+TEST_CASE("young collections pass over old samples, and dead samples are forgotten") {
+  const SiteTable::Site site{};
+  std::array<ToyObject, 3> objects{{{.generation = 0}, {.generation = 1}, {.generation = 2}}};
+  SampledObjects sampled;
+  for (ToyObject& object : objects) sampled.add({object.get(), &site});
+  GenerationOracle collector;
+  sampled.file(*collector);
+
+  std::vector<gcapi::Object*> seen;
+  sampled.scan(1, [&](gcapi::Object** slot) { seen.push_back(std::exchange(*slot, nullptr)); });
+  CHECK(seen == std::vector{objects[0].get(), objects[1].get()});
+  CHECK(sampled.size() == 1);
+  sampled.file(*collector);
+  CHECK(collector.questions == 3);
+}
+
+TEST_CASE("the number of sampled objects is bounded, but no large one is let go") {
+  const SiteTable::Site small{};
+  const SiteTable::Site large{{.isLarge = true}, {}};
+  ToyObject object;
+  SampledObjects sampled;
+  for (int index = 0; index < 300'000; ++index)
+    sampled.add({object.get(), index % 1000 == 0 ? &large : &small});
+  int largeOnes = 0;
+  sampled.visit([&](const SampledObjects::Entry& entry) { largeOnes += entry.site == &large ? 1 : 0; });
+  CHECK(largeOnes == 300);
+  CHECK(sampled.size() < 3 * SampledObjects::kAllowance);
+}
+
+TEST_CASE("pruning bounds the sites, and keeps those in use and the total of the LOH") {
+  SiteTable table;
+  const auto* used = &table.count({.type = {Address{8}}}, 24);
+  constexpr std::uint64_t kSites = 6 * SiteTable::kAllowance;
+  for (std::uint64_t index = 0; index < kSites; ++index) {
+    if (table.needsPruning()) table.prune({used});
+    table.count({.type = {Address{16 + index}, index}, .isLarge = index % 2 == 0}, 100'000);
+  }
+  std::uint64_t large = 0;
+  for (const auto& site : table.sites()) large += site.first.isLarge ? site.second.count : 0;
+  CHECK(large == kSites / 2);
+  CHECK(table.sites().size() <= 2 * SiteTable::kAllowance + 2);
+  CHECK(table.sites().at({.type = {Address{8}}}).bytes == 24);
+}
+
+TEST_CASE("every call is sampled in a quiet program, and about a thousand a second in a busy one") {
+  const auto samplesInLastSecond = [](int callsPerSecond) {
+    SamplePacer pacer;
+    int samples = 0;
+    for (std::int64_t call = 0; call < 10L * callsPerSecond; ++call) {
+      samples += call >= 9L * callsPerSecond ? 1 : 0;
+      call += pacer.callsToSkip(
+          SamplePacer::Clock::time_point(std::chrono::nanoseconds(call * 1'000'000'000 / callsPerSecond)));
+    }
+    return samples;
+  };
+  CHECK(samplesInLastSecond(500) == 500);
+  CHECK(samplesInLastSecond(1'000'000) > 800);
+  CHECK(samplesInLastSecond(1'000'000) < 1200);
+}
+
+TEST_CASE("a landmark falls when its type is replaced or unmapped") {
+  auto* type =
+      static_cast<ToyType*>(mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  *type = {7};
+  ToyObject object{.type = type};
+  const auto landmark = TypeLandmark::of(object.get());
+  const Memory memory({{toAddress(type), std::as_bytes(std::span(*type))}});
+  const Address returnAddress = toAddress(type) + 8;
+  const std::uint64_t call = callsBefore({&returnAddress, 1}).at(0);
+  CHECK((landmark.standsIn(memory) && landmark.stillStands() && callStandsIn(memory, returnAddress, call)));
+
+  *type = {8};
+  CHECK_FALSE(
+      (landmark.standsIn(memory) || landmark.stillStands() || callStandsIn(memory, returnAddress, call)));
+  munmap(type, 4096);
+  CHECK_FALSE(landmark.stillStands());
+}
+
+TEST_CASE("finalizations are counted by type, without the suppressed ones") {
+  const ToyType type{1};
+  std::array<ToyObject, 3> objects;
+  FinalizationCounter counter;
+  for (ToyObject& object : objects) {
+    counter.allocated(object.get());
+    object.type = &type;
+  }
+  counter.suspended();
+  objects[1].header = 0x4000'0000;
+  counter.finalizing(objects[0].get());
+  counter.finalizing(objects[1].get());
+
+  const auto counts = counter.counts();
+  REQUIRE(counts.size() == 1);
+  CHECK(counts[0].allocated == 3);
+  CHECK(counts[0].finalized == 1);
+}
+
+}  // namespace
+}  // namespace gcdump
