@@ -48,23 +48,28 @@ struct Heap::State {
   }
 };
 
-Heap::Heap(const std::string& path, OpenOptions options) : state_(std::make_unique<State>()) {
+Heap::Heap(const std::string& path, OpenOptions options) : state_(std::make_shared<State>()) {
   state_->name = path;
   state_->options = std::move(options);
   state_->file = MappedFile::open(path);
-  if (state_->options.usesCache) state_->cache = IndexCache::forFile(state_->file);
+  if (state_->options.usesCache) state_->cache = IndexCache::forFile(state_->file, state_->options.import);
 }
 
-Heap::Heap(Snapshot snapshot, std::string name) : state_(std::make_unique<State>()) {
+Heap::Heap(Snapshot snapshot, std::string name) : state_(std::make_shared<State>()) {
   state_->name = std::move(name);
   auto owned = std::make_shared<const Snapshot>(std::move(snapshot));
   state_->snapshot = owned.get();
   state_->slots["snapshot"].part = std::move(owned);
 }
 
+Heap::Heap(std::shared_ptr<State> state) : state_(std::move(state)) {}
 Heap::Heap(Heap&& other) noexcept = default;
 Heap& Heap::operator=(Heap&& other) noexcept = default;
 Heap::~Heap() = default;
+
+Heap Heap::alias() const {
+  return Heap(state_);
+}
 
 const std::string& Heap::name() const {
   return state_->name;

@@ -39,6 +39,9 @@ class Heap {
   Heap& operator=(Heap&& other) noexcept;
   ~Heap();
 
+  /// Another handle to the same parts.
+  Heap alias() const;
+
   /// The path as the user gave it.
   const std::string& name() const;
   const Snapshot& snapshot() const;
@@ -65,7 +68,9 @@ class Heap {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  explicit Heap(std::shared_ptr<State> state);
+
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace gcdump

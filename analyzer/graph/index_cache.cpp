@@ -32,12 +32,13 @@ std::uint64_t fileIdentity(const struct stat& status) {
 
 }  // namespace
 
-std::optional<IndexCache> IndexCache::forFile(const std::shared_ptr<const MappedFile>& file) {
+std::optional<IndexCache> IndexCache::forFile(const std::shared_ptr<const MappedFile>& file,
+                                              const ImportOptions& options) {
   const auto folder = cacheFolder();
   struct stat program {};
   if (!folder || stat("/proc/self/exe", &program) != 0) return std::nullopt;
-  const std::uint64_t content =
-      looksLikeDump(file->bytes()) ? dumpChecksum(file) : fileIdentity(file->status());
+  std::uint64_t content = looksLikeDump(file->bytes()) ? dumpChecksum(file) : fileIdentity(file->status());
+  for (const std::string& runtime : options.runtimeFolders) content = checksum(asBytes(runtime), content);
   // With the program in the key, no index outlives a change to the code that built it.
   return IndexCache(*folder, checksum(std::as_bytes(std::span(&content, 1)), fileIdentity(program)));
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "dumpfmt/format/sections.hpp"
+#include "dumpfmt/import/open_snapshot.hpp"
 
 namespace gcdump {
 
@@ -18,7 +19,8 @@ class IndexCache {
   static constexpr std::uint64_t kMaxBytes = std::uint64_t{8} << 30;
 
   /// Nothing where there is no folder for a cache. Throws if `file` is a damaged .dump.
-  static std::optional<IndexCache> forFile(const std::shared_ptr<const MappedFile>& file);
+  static std::optional<IndexCache> forFile(const std::shared_ptr<const MappedFile>& file,
+                                           const ImportOptions& options);
 
   /// `read` is not called for an absent entry, and an Error from it is swallowed.
   void load(const std::string& part, const std::function<void(const SectionReader&)>& read) const;

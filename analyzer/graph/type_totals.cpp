@@ -15,7 +15,7 @@ Totals countObjects(const Snapshot& snapshot, const PathTree& paths, IdRange<Obj
     const TypeId type = snapshot.objects.types[object];
     const std::uint64_t size = snapshot.sizeOf(object);
     const std::uint64_t live = paths.isLive(object) ? 1 : 0;
-    const Totals one{live, live * size, 1 - live, (1 - live) * size};
+    const Totals one{live, live * size, 1 - live, (1 - live) * size, -size % 8};
     sum += one;
     totals.byType[type] += one;
     if (totals.endOfInstances[type] == 0) totals.firstInstance[type] = raw(object);
@@ -31,6 +31,7 @@ Totals& Totals::operator+=(const Totals& other) {
   liveBytes += other.liveBytes;
   deadCount += other.deadCount;
   deadBytes += other.deadBytes;
+  paddingBytes += other.paddingBytes;
   return *this;
 }
 

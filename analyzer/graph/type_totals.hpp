@@ -12,6 +12,8 @@ struct Totals {
   std::uint64_t liveBytes = 0;
   std::uint64_t deadCount = 0;
   std::uint64_t deadBytes = 0;
+  /// What rounds sizes up to a multiple of 8. SOS leaves it out, and so do the other figures.
+  std::uint64_t paddingBytes = 0;
 
   Totals& operator+=(const Totals& other);
 
@@ -20,6 +22,7 @@ struct Totals {
     table.member("live_bytes", &Totals::liveBytes);
     table.member("dead_count", &Totals::deadCount);
     table.member("dead_bytes", &Totals::deadBytes);
+    table.member("padding_bytes", &Totals::paddingBytes);
   }
 };
 
@@ -27,7 +30,7 @@ struct TypeTotals {
   /// Scaled up for a sampled source, as is `all`.
   IdVector<TypeId, Totals> byType;
   Totals all;
-  /// One for each of GcState::regions. Bytes are as SOS prints them, without padding.
+  /// One for each of GcState::regions.
   std::vector<Totals> byRegion;
   /// Every instance of a type lies in `[firstInstance, endOfInstances)`.
   Column<std::uint32_t, TypeId> firstInstance;

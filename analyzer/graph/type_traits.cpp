@@ -22,8 +22,10 @@ bool isDelegateName(std::string_view name) {
 }  // namespace
 
 bool isFrameworkName(std::string_view name) {
-  return name == "mscorlib" || name == "System" ||
-         startsWithAny(name, {"System.", "Microsoft.", "Internal.", "Interop.", "Mono.", "MS.Internal."});
+  return name == "mscorlib" || name == "System" || name == "testhost" ||
+         startsWithAny(name, {"System.", "Microsoft.", "Internal.", "Interop.", "Mono.", "MS.Internal."}) ||
+         startsWithAny(name, {"xunit.", "Xunit.", "nunit.", "NUnit.Framework.", "NUnit3.",
+                              "MSTest.TestFramework", "MSTest.TestAdapter", "MSTestAdapter.", "GcDump."});
 }
 
 TypeTraits::TypeTraits(const Snapshot& snapshot) : snapshot_(snapshot) {

@@ -7,7 +7,7 @@
 
 namespace gcdump {
 
-/// By the name of a type or an assembly: whether it comes with .NET.
+/// By the name of a type or an assembly: whether it comes with .NET, or with a test framework.
 bool isFrameworkName(std::string_view name);
 
 class TypeTraits {

@@ -171,7 +171,7 @@ class GrowthFinder {
     if (traits_.isUserType(pileOf(candidate).type)) return;
     const Trend pile = history_.ofContents(growth.piles);
     const std::int64_t added = changeBetween(pile.first().count, pile.last().count);
-    std::map<std::string_view, std::vector<ShapeId>> byType;
+    std::map<std::string, std::vector<ShapeId>> byType;
     for (const ShapeId shape : tree_.shapes.ids()) {
       const TypeId type = tree_.shapes[shape].type;
       if (below.contains(shape) && traits_.isUserType(type))

@@ -25,8 +25,8 @@ HolderTotals HolderHistory::estimate(const Summary& earlier) const {
   for (const TypeId type : snapshot_.types.ids()) {
     if (!isSome(largest[type])) continue;
     const std::string& name = snapshot_.types[type].name;
-    const std::uint64_t countThen = earlier.typeNamed(name).count;
-    const std::uint64_t countNow = series_.after().typeNamed(name).count;
+    const std::uint64_t countThen = series_.typeIn(earlier, name).count;
+    const std::uint64_t countNow = series_.typeIn(series_.after(), name).count;
     // A framework type that the earlier dump lacks altogether was more likely spelled differently than
     // absent.
     if (countNow <= countThen || (countThen == 0 && !series_.last.traits().isUserType(type))) continue;
@@ -74,8 +74,9 @@ Trend HolderHistory::ofContents(std::span<const ShapeId> shapes) const {
   return sum;
 }
 
-std::int64_t HolderHistory::addedOfType(std::string_view name) const {
-  return changeBetween(series_.before().typeNamed(name).count, series_.after().typeNamed(name).count);
+std::int64_t HolderHistory::addedOfType(const std::string& name) const {
+  return changeBetween(series_.typeIn(series_.before(), name).count,
+                       series_.typeIn(series_.after(), name).count);
 }
 
 }  // namespace gcdump

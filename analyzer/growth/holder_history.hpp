@@ -16,7 +16,7 @@ class HolderHistory {
   /// The sum over the distinct holders and types of the shapes.
   Trend ofContents(std::span<const ShapeId> shapes) const;
   /// The change in live objects of a type over the whole heap.
-  std::int64_t addedOfType(std::string_view name) const;
+  std::int64_t addedOfType(const std::string& name) const;
 
  private:
   const HolderTotals& totalsOf(std::size_t dump) const;

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <numeric>
 
 #include "dumpfmt/base/parallel.hpp"
+#include "dumpfmt/import/gcdump/type_names.hpp"
 
 namespace gcdump {
 namespace {
@@ -17,7 +19,13 @@ bool isOneProcess(const ProcessInfo& one, const ProcessInfo& other) {
   return one.pid == 0 || other.pid == 0 || one.pid == other.pid;
 }
 
-/// Positions in the order of taking. Sources without a time keep the order that the user gave.
+/// A core holds no clock. Its time is that of its file, which a copy resets.
+bool hasOwnTime(const Summary& summary) {
+  return summary.process.dumpTimeMs != 0 &&
+         (summary.provenance.source != SourceKind::Core || summary.process.startTimeMs != 0);
+}
+
+/// Positions in the order of taking. Sources without a time of their own keep the order that the user gave.
 std::vector<std::size_t> orderOfTaking(const std::vector<Summary>& summaries) {
   std::vector<std::size_t> order(summaries.size());
   std::iota(order.begin(), order.end(), 0);
@@ -27,8 +35,8 @@ std::vector<std::size_t> orderOfTaking(const std::vector<Summary>& summaries) {
   const std::uint64_t recorder = summaries.front().process.recorderId;
   if (recorder != 0 && all([&](const ProcessInfo& process) { return process.recorderId == recorder; })) {
     std::ranges::stable_sort(order, {}, [&](std::size_t index) { return summaries[index].process.sequence; });
-  } else if (all([&](const ProcessInfo& process) {
-               return process.dumpTimeMs != 0 && isOneProcess(process, summaries.front().process);
+  } else if (std::ranges::all_of(summaries, hasOwnTime) && all([&](const ProcessInfo& process) {
+               return isOneProcess(process, summaries.front().process);
              })) {
     std::ranges::stable_sort(order, {},
                              [&](std::size_t index) { return summaries[index].process.dumpTimeMs; });
@@ -49,6 +57,11 @@ void judgeComparability(Series& series) {
       series.warnings.push_back(name + " is incomplete, so no conclusion is drawn from growth.");
     }
     const ProcessInfo& process = summary.process;
+    if (newest.dumpTimeMs != 0 && process.dumpTimeMs > newest.dumpTimeMs) {
+      series.warnings.push_back(
+          fmt::format("{} seems newer than {}. If it is, the dumps are out of order: give the oldest first.",
+                      name, series.names.back()));
+    }
     if (!process.program.empty() && !newest.program.empty() && process.program != newest.program) {
       series.isComparable = false;
       series.warnings.push_back(fmt::format(
@@ -62,6 +75,36 @@ void judgeComparability(Series& series) {
   }
 }
 
+void renameTypes(Summary& summary, const std::unordered_map<std::string, std::string>& renames) {
+  std::map<std::string, TypeSummary> merged;
+  for (const TypeSummary& type : summary.types) {
+    const auto renamed = renames.find(type.name);
+    const std::string& name = renamed == renames.end() ? type.name : renamed->second;
+    TypeSummary& sum = merged.try_emplace(name, TypeSummary{name}).first->second;
+    sum.count += type.count;
+    sum.bytes += type.bytes;
+    sum.deadCount += type.deadCount;
+    sum.deadBytes += type.deadBytes;
+  }
+  summary.types.clear();
+  for (auto& [name, type] : merged) summary.types.push_back(std::move(type));
+}
+
+void matchSources(Series& series) {
+  std::vector<std::string> looseNames;
+  std::vector<std::string> exactNames;
+  for (const Summary& summary : series.summaries) {
+    auto& names = summary.provenance.source == SourceKind::GcDumpFile ? looseNames : exactNames;
+    for (const TypeSummary& type : summary.types) names.push_back(type.name);
+  }
+  if (looseNames.empty() || exactNames.empty()) return;
+  series.renamedTypes = matchTypeNames(looseNames, exactNames);
+  for (Summary& summary : series.summaries) renameTypes(summary, series.renamedTypes);
+  series.warnings.emplace_back(
+      "A .gcdump has no field names, so each type's growth is put down to its largest holder in the last "
+      "dump.");
+}
+
 bool areAllSmall(const std::vector<std::string>& paths) {
   return std::ranges::all_of(paths, [](const std::string& path) {
     return MappedFile::open(path)->status().st_size < kSmallFileBytes;
@@ -69,6 +112,11 @@ bool areAllSmall(const std::vector<std::string>& paths) {
 }
 
 }  // namespace
+
+TypeSummary Series::typeIn(const Summary& summary, const std::string& name) const {
+  const auto renamed = renamedTypes.find(name);
+  return summary.typeNamed(renamed == renamedTypes.end() ? name : renamed->second);
+}
 
 Series Series::open(const std::vector<std::string>& paths, const OpenOptions& options) {
   OpenOptions forEarlier = options;
@@ -102,6 +150,7 @@ Series Series::open(const std::vector<std::string>& paths, const OpenOptions& op
         "The dumps were given out of order. They are compared as they were taken: " + listed + ".");
   }
   judgeComparability(series);
+  matchSources(series);
   return series;
 }
 
@@ -114,6 +163,7 @@ Series Series::of(std::vector<Heap> heaps) {
   }
   Series series{std::move(names), std::move(summaries), std::move(heaps.back())};
   judgeComparability(series);
+  matchSources(series);
   return series;
 }
 

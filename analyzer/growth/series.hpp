@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "analyzer/growth/summary.hpp"
@@ -16,7 +17,12 @@ struct Series {
   std::vector<std::string> warnings;
   /// Whether growth between them means anything. False for one dump, an incomplete one, or two programs.
   bool isComparable = false;
+  /// Where a .gcdump is compared with another kind of dump: the names that the summaries' types were given
+  /// instead.
+  std::unordered_map<std::string, std::string> renamedTypes;
 
+  /// The totals in one of the summaries for a type as the last dump names it.
+  TypeSummary typeIn(const Summary& summary, const std::string& name) const;
   const Summary& before() const { return summaries.front(); }
   const Summary& after() const { return summaries.back(); }
 

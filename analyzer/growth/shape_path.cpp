@@ -11,7 +11,8 @@ std::string edgeInto(const Heap& heap, ObjectId object) {
   return referenceName(heap.snapshot(), source, referenceBetween(heap.snapshot(), source, object), false);
 }
 
-/// The way from one object of a folded shape to the next: "._next*", or "(._children._items[*])*".
+/// The way from one object of a folded shape to the next: "._next*", or "(._children._items[*])*". A
+/// multicast delegate lists delegates of its own type, which is one step and no chain.
 std::string loopEdges(const Heap& heap, const Shape& shape) {
   const Snapshot& snapshot = heap.snapshot();
   const PathTree& paths = heap.paths();
@@ -23,6 +24,7 @@ std::string loopEdges(const Heap& heap, const Shape& shape) {
     object = paths.parents[object];
   } while (++hops < ShapeTree::kMaxDepth && !paths.startsPath(object) &&
            snapshot.typeOf(object).name != snapshot.types[shape.type].name);
+  if (snapshot.types[shape.type].kind == TypeKind::Delegate) return edges;
   return hops == 1 ? edges + "*" : "(" + edges + ")*";
 }
 
@@ -41,6 +43,7 @@ RetentionPath shapePath(const Heap& heap, ShapeId shape) {
   const ShapeTree& tree = ShapeTree::of(heap);
   RetentionPath path;
   std::size_t plumbingInARow = 0;
+  std::string intoInvocationList;
   for (const ShapeId id : shapesAbove(tree, shape)) {
     const Shape& step = tree.shapes[id];
     const bool isRoot = !isSome(step.parent);
@@ -48,13 +51,12 @@ RetentionPath shapePath(const Heap& heap, ShapeId shape) {
     PathStep named{isRoot ? rootName(snapshot, step.root) : edgeInto(heap, step.example),
                    sourceTypeName(snapshot.types[step.type].name), snapshot.addressOf(step.example),
                    step.count};
-    // A multicast delegate lists delegates of its own type, which is no structure worth showing.
-    const bool isMulticast = snapshot.types[step.type].kind == TypeKind::Delegate;
-    if (plumbingInARow > 0 && isSome(tree.shapes[step.parent].foldedExample) &&
-        snapshot.types[tree.shapes[step.parent].type].kind == TypeKind::Delegate) {
-      named.edge.insert(0, "._invocationList[*]");
-    }
-    if (isSome(step.foldedExample) && isMulticast) {
+    const bool isMulticast =
+        isSome(step.foldedExample) && snapshot.types[step.type].kind == TypeKind::Delegate;
+    // Targets hang from the delegates in the list, and only the list itself from the multicast delegate.
+    if (snapshot.types[step.type].kind != TypeKind::Array) named.edge.insert(0, intoInvocationList);
+    intoInvocationList = isMulticast ? loopEdges(heap, step) : "";
+    if (isMulticast) {
       named.count = 1;
     } else if (isSome(step.foldedExample) && isRoot) {
       path.push_back({named.edge, named.type, named.address});

@@ -27,6 +27,8 @@ struct Parameter {
   std::string valueName;  ///< "FILE"
   std::vector<std::string> choices;
   bool isRequired = false;
+  /// For gcdump's own use: left out of help, the manual and completions.
+  bool isHidden = false;
 };
 
 struct Usage {

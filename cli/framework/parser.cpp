@@ -38,6 +38,7 @@ void declareParameter(CLI::App& app, const Parameter& parameter) {
   CLI::Option* option =
       std::visit([&](auto* value) { return bindOption(app, parameter, value); }, parameter.value);
   option->type_name(parameter.valueName)->required(parameter.isRequired);
+  if (parameter.isHidden) option->group("");
   if (!parameter.choices.empty()) option->check(CLI::IsMember(parameter.choices));
 }
 

@@ -9,6 +9,33 @@
 #include "dumpfmt/base/file.hpp"
 
 namespace gcdump {
+namespace {
+
+bool namesStdout(const std::string& path) {
+  return path.empty() || path == "-" || path == "/dev/stdout";
+}
+
+}  // namespace
+
+void writeReport(const std::string& path, const ReportSource& source) {
+  struct stat status {};
+  if (namesStdout(path)) {
+    source(printResult);
+  } else if (stat(path.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))) {
+    const Descriptor device(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!device.isOpen()) throwSystemError("cannot open " + path);
+    source([&](std::string_view piece) { writeAll(device.get(), asBytes(piece)); });
+  } else {
+    if (isDumpFile(path)) throw Error(path + " is a dump; choose another name for the report");
+    AtomicFile file(path);
+    source([&](std::string_view piece) { file.write(asBytes(piece)); });
+    file.commit();
+  }
+}
+
+void writeReport(const std::string& path, std::string_view report) {
+  writeReport(path, [&](const auto& write) { write(report); });
+}
 
 void InputOptions::declare(Usage& usage) {
   usage.add({"--runtime", &runtimeFolders_, "A folder with the .NET runtime that a core needs", "DIR"});
@@ -34,24 +61,16 @@ std::string OutputOptions::formatName() const {
 }
 
 Style OutputOptions::style() const {
-  return {.hasColour = path_.empty() && stdoutTakesColour()};
+  return {.hasColour = writesToStdout() && stdoutTakesColour()};
+}
+
+bool OutputOptions::writesToStdout() const {
+  return namesStdout(path_);
 }
 
 void OutputOptions::deliver(std::string_view report, const std::vector<std::string>& warnings) const {
   for (const std::string& warning : warnings) printWarning(warning);
-  struct stat status {};
-  if (path_.empty() || path_ == "-" || path_ == "/dev/stdout") {
-    printResult(report);
-  } else if (stat(path_.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))) {
-    const Descriptor device(::open(path_.c_str(), O_WRONLY | O_CLOEXEC));
-    if (!device.isOpen()) throwSystemError("cannot open " + path_);
-    writeAll(device.get(), asBytes(report));
-  } else {
-    if (isDumpFile(path_)) throw Error(path_ + " is a dump; choose another name for the report");
-    AtomicFile file(path_);
-    file.write(asBytes(report));
-    file.commit();
-  }
+  writeReport(path_, report);
 }
 
 }  // namespace gcdump

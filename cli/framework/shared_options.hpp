@@ -22,6 +22,13 @@ class InputOptions {
   bool skipsCache_ = false;
 };
 
+/// Is given a function to which it passes a report piece by piece.
+using ReportSource = std::function<void(const std::function<void(std::string_view)>& write)>;
+
+/// Writes to stdout for "" and "-". A file appears whole or not at all, and never in place of a dump.
+void writeReport(const std::string& path, const ReportSource& source);
+void writeReport(const std::string& path, std::string_view report);
+
 /// --format and -o.
 class OutputOptions {
  public:
@@ -31,9 +38,11 @@ class OutputOptions {
   std::string formatName() const;
   Format format() const { return formatNamed(formatName()); }
   Style style() const;
+  bool writesToStdout() const;
 
-  /// Writes the report to -o or stdout, and the warnings to stderr. Never overwrites a dump.
+  /// Writes the report to -o or stdout, and the warnings to stderr.
   void deliver(std::string_view report, const std::vector<std::string>& warnings = {}) const;
+  void stream(const ReportSource& source) const { writeReport(path_, source); }
 
  private:
   std::vector<std::string> formats_;
