@@ -39,6 +39,7 @@ std::uint64_t dumpChecksum(const std::shared_ptr<const MappedFile>& file) {
 
 Snapshot readDump(const std::shared_ptr<const MappedFile>& file, Values values) {
   const SectionReader sections(file);
+  sections.checkAllBlocks();  // Also of sections that nothing reads.
   Snapshot snapshot = readSnapshotSections(sections);
   if (const auto problem = findInconsistency(snapshot)) sections.failDamaged(*problem);
   if (values == Values::Keep) snapshot.values = readDumpValues(file);

@@ -62,13 +62,13 @@ TEST_CASE("every cut and every flipped bit is noticed") {
   const ScratchFolder folder;
   const std::string whole = contentOf(folder.write("a.dump", smallShop()));
   for (std::size_t size = 8; size < whole.size(); size += 13) {
-    CHECK_THROWS_WITH(reread(folder.write("cut.dump", whole.substr(0, size))),
+    CHECK_THROWS_WITH(reread(folder.write("cut" + std::to_string(size), whole.substr(0, size))),
                       ContainsSubstring("is cut short"));
   }
   for (std::size_t offset = 0; offset < whole.size(); offset += 5) {
     std::string damaged = whole;
     damaged[offset] = static_cast<char>(damaged[offset] ^ (1 << offset % 8));
-    CHECK_THROWS_AS(reread(folder.write("flipped.dump", damaged)), Error);
+    CHECK_THROWS_AS(reread(folder.write("flipped" + std::to_string(offset), damaged)), Error);
   }
 }
 
