@@ -74,12 +74,17 @@ Bytes Memory::view(Address address, std::uint64_t size) const {
   return size <= rest.size() ? rest.first(size) : Bytes{};
 }
 
-Bytes Memory::gather(Address address, std::uint64_t size, std::vector<Column<std::byte>>& copies) const {
-  const Bytes first = from(address);
+std::uint64_t Memory::extent(Address address, std::uint64_t size) const {
   std::uint64_t available = 0;
-  for (Bytes next = first; available < size && !next.empty(); next = from(address + available)) {
+  for (Bytes next; available < size && !(next = from(address + available)).empty();) {
     available += std::min(next.size(), size - available);
   }
+  return available;
+}
+
+Bytes Memory::gather(Address address, std::uint64_t size, std::vector<Column<std::byte>>& copies) const {
+  const Bytes first = from(address);
+  const std::uint64_t available = extent(address, size);
   if (available <= first.size()) return first.first(available);
   Column<std::byte>& joined = copies.emplace_back(available);
   copy(address, {joined.data(), available});

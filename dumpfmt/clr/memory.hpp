@@ -42,6 +42,13 @@ class Memory {
     return value;
   }
   Address pointer(Address address) const { return read<Address>(address); }
+  /// Stops at the first item that is missing, so a wild count costs no more than the memory at hand.
+  template <class T>
+  std::vector<T> array(Address address, std::uint32_t count) const {
+    std::vector<T> items(extent(address, std::uint64_t{count} * sizeof(T)) / sizeof(T));
+    copy(address, std::as_writable_bytes(std::span(items)));
+    return items;
+  }
   /// Zero-terminated text as UTF-8, cut at a length that no name or path reaches.
   std::string utf8(Address address) const;
   std::string utf16(Address address) const;
@@ -50,6 +57,9 @@ class Memory {
   const std::vector<MemoryRange>& ranges() const { return ranges_; }
 
  private:
+  /// How many of `size` bytes come before the first that is missing.
+  std::uint64_t extent(Address address, std::uint64_t size) const;
+
   std::vector<MemoryRange> ranges_;
 };
 

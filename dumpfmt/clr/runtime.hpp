@@ -87,6 +87,8 @@ class Runtime {
   /// What the offsets of a type's reference and struct statics count from; null until they are allocated.
   virtual Address staticBase(Address methodTable) = 0;
   virtual Address threadStaticBase(Address methodTable, Address thread) = 0;
+  /// The slot through which a thread keeps the storage of its thread statics alive, where no handle does.
+  virtual Address threadStorageSlot(Address /*thread*/) { return {}; }
 
   virtual std::optional<RuntimeMethod> method(Address methodDesc) = 0;
   /// The MethodDesc behind an address in managed code or a precode stub, or null.

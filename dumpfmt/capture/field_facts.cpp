@@ -1,0 +1,137 @@
+#include "dumpfmt/capture/field_facts.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace gcdump {
+namespace {
+
+using Reading = FactProbe::Reading;
+
+struct FactSource {
+  FieldFact fact;
+  std::string_view type;  ///< Without type arguments. Derived types have the fact too.
+  std::string_view field;
+  Reading reading = Reading::Number;
+  std::string_view otherField{};
+};
+
+// clang-format off
+constexpr auto kFactSources = std::to_array<FactSource>({
+    {FieldFact::Count, "System.Collections.Generic.List", "_size"},
+    {FieldFact::Count, "System.Collections.Generic.Dictionary", "_count", Reading::Difference, "_freeCount"},
+    {FieldFact::Count, "System.Collections.Generic.HashSet", "_count", Reading::Difference, "_freeCount"},
+    {FieldFact::Count, "System.Collections.Generic.Queue", "_size"},
+    {FieldFact::Count, "System.Collections.Generic.Stack", "_size"},
+    {FieldFact::Count, "System.Collections.Generic.LinkedList", "count"},
+    {FieldFact::Count, "System.Collections.Generic.SortedSet", "count"},
+    {FieldFact::Count, "System.Collections.Generic.SortedList", "_size"},
+    {FieldFact::Count, "System.Collections.Generic.OrderedDictionary", "_count"},
+    {FieldFact::Count, "System.Collections.Generic.PriorityQueue", "_size"},
+    {FieldFact::Count, "System.Collections.Concurrent.ConcurrentDictionary", "_tables", Reading::SumOfLockCounts},
+    {FieldFact::Count, "System.Collections.ArrayList", "_size"},
+    {FieldFact::Count, "System.Collections.Hashtable", "_count"},
+    {FieldFact::Count, "System.Text.StringBuilder", "m_ChunkLength"},
+    {FieldFact::Count, "System.IO.MemoryStream", "_length"},
+    {FieldFact::TaskState, "System.Threading.Tasks.Task", "m_stateFlags"},
+    {FieldFact::Disposed, "System.IO.MemoryStream", "_isOpen", Reading::ByteClear},
+    {FieldFact::Disposed, "System.Runtime.InteropServices.SafeHandle", "_state", Reading::LowBitSet},
+    {FieldFact::Disposed, "System.Runtime.Loader.AssemblyLoadContext", "_state", Reading::NumberSet},
+    {FieldFact::Disposed, "System.Threading.TimerQueueTimer", "_canceled", Reading::ByteSet},
+});
+// clang-format on
+
+/// In any class, a bool or an int with one of these plain names is its own word that it was disposed.
+constexpr auto kDisposedFlags = std::to_array<std::string_view>(
+    {"disposed", "isdisposed", "disposedvalue", "wasdisposed", "hasbeendisposed", "alreadydisposed"});
+
+constexpr std::uint32_t kTableReferences = 4, kMaxLocks = 1 << 16;
+
+bool liesInside(const LoadedType& type, std::uint64_t offset, std::uint32_t size) {
+  return offset + size + kPointerSize + kObjectHeaderSize <= type.head.baseSize;
+}
+
+std::uint32_t sizeRead(Reading reading) {
+  if (reading == Reading::SumOfLockCounts) return kPointerSize;
+  return reading == Reading::ByteSet || reading == Reading::ByteClear ? 1 : sizeof(std::uint32_t);
+}
+
+void addDisposedFlags(TypeSystem& types, const LoadedType& owner, std::vector<FactProbe>& probes) {
+  using metadata::ElementType;
+  for (const LoadedField& field : types.fieldsOf(owner)) {
+    const bool isBool = field.is(ElementType::Boolean);
+    if (field.storage != RuntimeField::Storage::Instance || (!isBool && !field.is(ElementType::I4))) continue;
+    if (std::ranges::find(kDisposedFlags, metadata::plainFieldName(field.name)) != kDisposedFlags.end()) {
+      probes.push_back({FieldFact::Disposed, isBool ? Reading::ByteSet : Reading::NumberSet, field.offset});
+    }
+  }
+}
+
+std::optional<FactProbe> probeFor(TypeSystem& types, const LoadedType& owner, const FactSource& source) {
+  const LoadedField* field = types.findField(owner, source.field);
+  if (field == nullptr) return std::nullopt;
+  std::optional<std::uint32_t> other = 0;
+  if (source.reading == Reading::Difference) other = offsetOfField(types, owner, source.otherField, 4);
+  if (!other) return std::nullopt;
+  return FactProbe{source.fact, source.reading, field->offset, *other};
+}
+
+/// Of the first few references in a ConcurrentDictionary's tables, only the counts are an array of integers.
+std::optional<std::uint32_t> sumOfLockCounts(const Memory& memory, Address tables) {
+  for (const Address array : memory.array<Address>(tables + kPointerSize, kTableReferences)) {
+    const auto head = memory.read<MethodTableHead>(ObjectBytes::unmarked(memory.pointer(array)));
+    if (!head.isArray() || head.componentSize() != sizeof(std::uint32_t)) continue;
+    const auto length = std::min(memory.read<std::uint32_t>(array + kPointerSize), kMaxLocks);
+    const auto counts = memory.array<std::uint32_t>(array + kPointerSize + kPointerSize, length);
+    return std::reduce(counts.begin(), counts.end());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> FactProbe::read(ObjectBytes object, const Memory& memory) const {
+  const auto flag = [](bool isSet) { return isSet ? std::optional<std::uint32_t>(1) : std::nullopt; };
+  switch (reading) {
+    case Reading::Number:
+      return object.field<std::uint32_t>(offset);
+    case Reading::Difference:
+      return object.field<std::uint32_t>(offset) - object.field<std::uint32_t>(otherOffset);
+    case Reading::SumOfLockCounts:
+      return sumOfLockCounts(memory, object.field<Address>(offset));
+    case Reading::ByteSet:
+    case Reading::ByteClear:
+      return flag((object.field<std::uint8_t>(offset) != 0) == (reading == Reading::ByteSet));
+    case Reading::NumberSet:
+      return flag(object.field<std::uint32_t>(offset) != 0);
+    case Reading::LowBitSet:
+      return flag((object.field<std::uint32_t>(offset) & 1) != 0);
+  }
+  return std::nullopt;
+}
+
+std::vector<FactProbe> factProbesOf(TypeSystem& types, const LoadedType& type) {
+  std::vector<FactProbe> probes;
+  for (const LoadedType* owner : types.chainOf(type)) {
+    addDisposedFlags(types, *owner, probes);
+    for (const FactSource& source : kFactSources) {
+      const auto probe = owner->isNamed(source.type) ? probeFor(types, *owner, source) : std::nullopt;
+      if (probe) probes.push_back(*probe);
+    }
+  }
+  std::erase_if(probes, [&](const FactProbe& probe) {
+    const std::uint32_t last =
+        std::max(probe.offset, probe.reading == Reading::Difference ? probe.otherOffset : 0);
+    return !liesInside(type, last, sizeRead(probe.reading));
+  });
+  return probes;
+}
+
+std::optional<std::uint32_t> offsetOfField(TypeSystem& types, const LoadedType& type, std::string_view name,
+                                           std::uint32_t size) {
+  const LoadedField* field = types.findField(type, name);
+  return field != nullptr && liesInside(type, field->offset, size) ? std::optional(field->offset)
+                                                                   : std::nullopt;
+}
+
+}  // namespace gcdump

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dumpfmt/capture/method_catalog.hpp"
+
+namespace gcdump {
+
+/// Returns a type's finalizer, or kNone. Adds its code to the snapshot, with that of the methods that it
+/// calls in the type's own chain or in the caller's module, and a FinalizerCall for each call that it
+/// follows.
+MethodId captureFinalizer(TypeSystem& types, MethodCatalog& methods, const LoadedType& type, TypeId id,
+                          Snapshot& snapshot);
+
+}  // namespace gcdump

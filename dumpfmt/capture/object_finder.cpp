@@ -1,0 +1,112 @@
+#include "dumpfmt/capture/object_finder.hpp"
+
+#include "dumpfmt/base/checksum.hpp"
+
+namespace gcdump {
+namespace {
+
+/// Each step depends on the one before, so only a guess ahead keeps memory busy across page boundaries.
+constexpr std::size_t kReadAhead = 2048;
+
+class ObjectFinder {
+ public:
+  ObjectFinder(const Memory& memory, const MemoryRange& range, ShapeCache& shapes, ObjectIndex& index)
+      : memory_(memory), range_(range), shapes_(shapes), marker_(index, range) {}
+
+  RangeFindings run(std::span<const AllocationContext> contexts) {
+    Address next = range_.start;
+    auto context = std::ranges::lower_bound(contexts, next, {}, &AllocationContext::pointer);
+    for (; context != contexts.end() && context->pointer < range_.end(); ++context) {
+      if (context->pointer < next || context->limit < context->pointer) continue;
+      walk(next, context->pointer, /*mayEndUnfinished=*/true);
+      // The collector holds back room for a free object after the limit.
+      next = std::min(context->limit, range_.end()) + kMinObjectSize;
+    }
+    walk(next, range_.end(), /*mayEndUnfinished=*/false);
+    return std::move(findings_);
+  }
+
+ private:
+  const std::byte* bytesAt(Address address) const { return range_.bytes.data() + (address - range_.start); }
+
+  /// Null unless a whole object lies between the two addresses.
+  const Shape* shapeAt(Address address, Address end) {
+    if (end - address < kMinObjectSize) return nullptr;
+    const ObjectBytes object(bytesAt(address));
+    const Shape* shape = shapes_.find(object.methodTable());
+    return shape != nullptr && shape->strideOf(object) <= end - address ? shape : nullptr;
+  }
+
+  void walk(Address address, Address end, bool mayEndUnfinished) {
+    while (address < end) {
+      __builtin_prefetch(bytesAt(address) + kReadAhead);
+      const Shape* shape = shapeAt(address, end);
+      if (shape == nullptr) [[unlikely]] {
+        address = skipDamage(address, end, mayEndUnfinished);
+        continue;
+      }
+      const ObjectBytes object(bytesAt(address));
+      if (shape->role != Shape::Role::Free) {
+        if (shape->role != Shape::Role::None) note(*shape, address, object);
+        marker_.mark(address);
+        ++findings_.objectCount;
+      }
+      address = address + shape->strideOf(object);
+    }
+  }
+
+  void note(const Shape& shape, Address address, ObjectBytes object) {
+    const auto id = makeId<ObjectId>(findings_.objectCount);
+    if (shape.role == Shape::Role::String) {
+      findings_.stringHashes.add(id, checksum(object.characters()));
+    } else if (shape.role == Shape::Role::Delegate) {
+      const auto auxiliary = object.field<Address>(shape.roleOffsets[1]);
+      findings_.delegateCode.add(
+          id, auxiliary != Address{} ? auxiliary : object.field<Address>(shape.roleOffsets[0]));
+    } else if (shape.role == Shape::Role::LoaderAllocator) {
+      findings_.loaderScouts.emplace_back(address, object.field<Address>(shape.roleOffsets[0]));
+    }
+    for (const FactProbe& probe : shape.probes) {
+      SparseColumn<std::uint32_t>& column = findings_.facts[raw(probe.fact)];
+      if (column.size() != 0 && column.objects.back() == id) continue;
+      if (const auto value = probe.read(object, memory_)) column.add(id, *value);
+    }
+  }
+
+  Address skipDamage(Address start, Address end, bool mayEndUnfinished) {
+    Address next = start + kPointerSize;
+    while (next < end && !startsSoundPair(next, end)) next = next + kPointerSize;
+    next = std::min(next, end);
+    // A core can catch a thread that has taken memory for an object and not yet given it a type.
+    const bool isUntyped =
+        next - start >= kMinObjectSize && ObjectBytes(bytesAt(start)).methodTable() == Address{};
+    if (mayEndUnfinished && next == end && isUntyped) return end;
+    if (findings_.damagedBytes == 0) findings_.firstDamage = start;
+    findings_.damagedBytes += next - start;
+    return next;
+  }
+
+  /// One MethodTable pointer could be a field's value.
+  bool startsSoundPair(Address address, Address end) {
+    const Shape* shape = shapeAt(address, end);
+    if (shape == nullptr) return false;
+    const Address next = address + shape->strideOf(ObjectBytes(bytesAt(address)));
+    return next == end || shapeAt(next, end) != nullptr;
+  }
+
+  const Memory& memory_;
+  const MemoryRange range_;
+  ShapeCache& shapes_;
+  ObjectIndex::Marker marker_;
+  RangeFindings findings_;
+};
+
+}  // namespace
+
+RangeFindings findObjects(const Memory& memory, const MemoryRange& range,
+                          std::span<const AllocationContext> contexts, ShapeCache& shapes,
+                          ObjectIndex& index) {
+  return ObjectFinder(memory, range, shapes, index).run(contexts);
+}
+
+}  // namespace gcdump

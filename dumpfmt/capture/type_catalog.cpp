@@ -1,0 +1,136 @@
+#include "dumpfmt/capture/type_catalog.hpp"
+
+#include "dumpfmt/capture/finalizers.hpp"
+#include "dumpfmt/capture/shapes.hpp"
+
+namespace gcdump {
+namespace {
+
+using metadata::ElementType;
+
+/// Past this many fields in one struct, its slots are named after the struct alone.
+constexpr std::size_t kMaxEmbeddedFields = 4096;
+
+std::string guidInHex(Bytes guid) {
+  std::string hex;
+  if (guid.empty()) return hex;
+  // The first three groups are little-endian.
+  for (const std::size_t index : {3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15}) {
+    hex += toHex(0x100U | raw(guid[index])).substr(1);
+  }
+  return hex;
+}
+
+Field describeField(const LoadedField& field, TypeId declaringType) {
+  return {.name = std::string(field.name),
+          .declaringType = declaringType,
+          .typeName = field.type->text,
+          .offset = field.storage == RuntimeField::Storage::Instance ? field.offset : 0,
+          .elementType = field.elementType,
+          .isEvent = field.isEvent};
+}
+
+}  // namespace
+
+TypeCatalog::TypeCatalog(TypeSystem& types, MethodCatalog& methods, Snapshot& snapshot)
+    : types_(types), methods_(methods), snapshot_(snapshot) {
+  for (const LoadedModule& module : types.modules()) {
+    snapshot.modules.add({.assembly = std::string(module.definitions.assemblyName()),
+                          .mvid = guidInHex(module.definitions.moduleVersionId()),
+                          .isCollectible = module.isCollectible,
+                          .isDynamic = module.isDynamic});
+  }
+}
+
+TypeId TypeCatalog::idOf(const LoadedType& type) {
+  if (const auto known = ids_.find(&type); known != ids_.end()) return known->second;
+  const auto addChain = [&](const LoadedType& last) {
+    const std::vector<const LoadedType*> chain = types_.chainOf(last);
+    TypeId id = kNone<TypeId>;
+    for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
+      const auto known = ids_.find(*link);
+      id = known != ids_.end() ? known->second : add(**link, id);
+    }
+    return id;
+  };
+  if (type.element != nullptr && type.element->head.isValueType()) addChain(*type.element);
+  return addChain(type);
+}
+
+TypeId TypeCatalog::add(const LoadedType& type, TypeId base) {
+  const TypeId id = snapshot_.types.add({.name = type.name->text,
+                                         .module = type.module->id,
+                                         .base = base,
+                                         .kind = kindOf(types_, type),
+                                         .methodTable = type.handle,
+                                         .baseSize = type.head.baseSize,
+                                         .componentSize = type.head.componentSize(),
+                                         .isCollectible = type.isCollectible()});
+  ids_[&type] = id;
+  Type& entry = snapshot_.types[id];
+  const auto offsets = readSlotOffsets(types_.memory(), type.handle).value_or(std::vector<std::uint32_t>{});
+  SlotFields slotFields;
+  const auto takeSlotsOf = [&](TypeId other) {
+    for (const FieldId field : snapshot_.types[other].slots) {
+      if (isSome(field)) slotFields[snapshot_.fields[field].offset] = field;
+    }
+  };
+  if (!type.head.isArray()) {
+    if (isSome(base)) takeSlotsOf(base);
+    addInstanceFields(type, id, slotFields);
+  } else if (const auto element = ids_.find(type.element);
+             element != ids_.end() && type.element->head.isValueType()) {
+    takeSlotsOf(element->second);
+    entry.fields = snapshot_.types[element->second].fields;
+  }
+  // Only the first element of an inline array is a field, and it names the others too.
+  for (const std::uint32_t offset : offsets) {
+    const auto after = slotFields.upper_bound(offset);
+    entry.slots.push_back(after == slotFields.begin() ? kNone<FieldId> : std::prev(after)->second);
+  }
+  entry.finalizer = captureFinalizer(types_, methods_, type, id, snapshot_);
+  return id;
+}
+
+void TypeCatalog::addInstanceFields(const LoadedType& type, TypeId id, SlotFields& slotFields) {
+  for (const LoadedField& field : types_.fieldsOf(type)) {
+    if (field.storage != RuntimeField::Storage::Instance) continue;
+    const FieldId fieldId = addField(field, id);
+    snapshot_.types[id].fields.push_back(fieldId);
+    if (!type.head.hasReferences() || !field.mayHoldReferences()) continue;
+    slotFields[field.offset] = fieldId;
+    if (field.is(ElementType::ValueType)) addEmbeddedFields(type, field, id, slotFields);
+  }
+}
+
+void TypeCatalog::addEmbeddedFields(const LoadedType& owner, const LoadedField& field, TypeId id,
+                                    SlotFields& slotFields) {
+  struct Embedded {
+    const LoadedType* owner;
+    LoadedField field;  ///< With its offset in the outermost type.
+    std::string path;
+  };
+  std::vector<Embedded> pending = {{&owner, field, std::string(field.name)}};
+  for (std::size_t budget = kMaxEmbeddedFields; !pending.empty() && budget > 0; --budget) {
+    const Embedded next = std::move(pending.back());
+    pending.pop_back();
+    if (!next.field.is(ElementType::ValueType)) {
+      const FieldId leaf = slotFields[next.field.offset] = addField(next.field, id);
+      snapshot_.fields[leaf].name = next.path;
+      continue;
+    }
+    const LoadedType* layout = types_.layoutOf(next.field, *next.owner);
+    if (layout == nullptr || !layout->head.hasReferences() || next.path.size() > kMaxEmbeddedFields) continue;
+    for (LoadedField& inner : types_.readFields(*layout, *next.field.type)) {
+      if (inner.storage != RuntimeField::Storage::Instance || !inner.mayHoldReferences()) continue;
+      inner.offset += next.field.offset;
+      pending.push_back({layout, inner, next.path + "." + std::string(inner.name)});
+    }
+  }
+}
+
+FieldId TypeCatalog::addField(const LoadedField& field, TypeId declaringType) {
+  return snapshot_.fields.add(describeField(field, declaringType));
+}
+
+}  // namespace gcdump

@@ -1,0 +1,181 @@
+#include "dumpfmt/clr/type_system.hpp"
+
+#include <algorithm>
+
+namespace gcdump {
+namespace {
+
+using metadata::Semantics;
+using metadata::TypeNamePtr;
+
+constexpr std::size_t kMaxBaseTypes = 1000;
+
+/// A field backs an event if it has the event's type and, give or take conventions, its name.
+void markEvents(const LoadedType& type, metadata::TypeArguments context, std::vector<LoadedField>& fields) {
+  const metadata::Definitions& definitions = type.definitions();
+  std::unordered_map<std::string, metadata::Token> events;
+  for (const metadata::Token event : definitions.eventsOf(type.runtime.token)) {
+    const std::string name = metadata::plainFieldName(definitions.text(event, metadata::kEventName));
+    for (const char* suffix : {"", "event", "handler", "handlers"}) events.try_emplace(name + suffix, event);
+  }
+  if (events.empty()) return;
+  for (LoadedField& field : fields) {
+    const auto event = events.find(metadata::plainFieldName(field.name));
+    if (event == events.end()) continue;
+    const metadata::Token eventType = definitions.value(event->second, metadata::kEventType);
+    field.isEvent = readTypeToken(definitions, eventType, context)->text == field.type->text;
+  }
+}
+
+}  // namespace
+
+bool LoadedType::isNamed(std::string_view nameWithoutArguments) const {
+  const std::string_view text = name->text;
+  if (!text.starts_with(nameWithoutArguments)) return false;
+  const std::string_view rest = text.substr(nameWithoutArguments.size());
+  return rest.empty() || (rest.starts_with('<') && rest.ends_with('>'));
+}
+
+bool LoadedField::mayHoldReferences() const {
+  using enum metadata::ElementType;
+  return is(Class) || is(ValueType) || is(String) || is(Object) || is(Vector) || is(Array);
+}
+
+TypeSystem::TypeSystem(const Memory& memory, Runtime& runtime) : memory_(memory), runtime_(runtime) {
+  for (RuntimeModule& module : runtime.modules()) addModule(std::move(module));
+  for (const LoadedModule& module : modules_) {
+    const std::vector<Address> types = runtime.typesOf(module.address);
+    listedTypes_.insert(listedTypes_.end(), types.begin(), types.end());
+  }
+}
+
+void TypeSystem::addModule(RuntimeModule description) {
+  if (modulesByAddress_.contains(description.address)) return;
+  LoadedModule& module = modules_.emplace_back(LoadedModule{std::move(description)});
+  module.id = makeId<ModuleId>(modules_.size() - 1);
+  modulesByAddress_[module.address] = &module;
+  const auto attempt = [](const auto& step) {
+    try {
+      step();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): its types go unnamed, which capture reports.
+    }
+  };
+  const auto readImage = [this, image = module.image](std::uint64_t offset, std::uint64_t size) {
+    return memory_.gather(image + offset, size, imageCopies_);
+  };
+  if (module.image != Address{}) attempt([&] { module.peImage.emplace(readImage); });
+  if (module.metadata.empty() && module.peImage) module.metadata = module.peImage->metadata();
+  if (!module.metadata.empty()) attempt([&] { module.definitions = metadata::Definitions(module.metadata); });
+}
+
+// NOLINTBEGIN(misc-no-recursion): kMaxTypeDepth bounds it.
+
+/// A type has no name while its arguments are being named, which ends the loops that damage can make.
+const LoadedType* TypeSystem::find(Address handle, int depth) {
+  if (const auto known = types_.find(handle); known != types_.end()) {
+    return known->second && known->second->name ? &*known->second : nullptr;
+  }
+  if (handle == Address{} || depth > metadata::kMaxTypeDepth) return nullptr;
+  std::optional<LoadedType>& entry = types_[handle];
+  std::optional<RuntimeType> description = runtime_.type(handle);
+  if (!description) return nullptr;
+
+  LoadedType& type = entry.emplace(LoadedType{.handle = handle, .runtime = std::move(*description)});
+  const auto module = modulesByAddress_.find(type.runtime.module);
+  type.module = module != modulesByAddress_.end() ? module->second : &unlistedModule_;
+  if (raw(handle) % kPointerSize == 0) type.head = memory_.read<MethodTableHead>(handle);
+  type.name = nameOf(type, depth);
+  return &type;
+}
+
+TypeNamePtr TypeSystem::nameOf(LoadedType& type, int depth) {
+  std::vector<TypeNamePtr> arguments;
+  for (const Address handle : type.runtime.arguments) {
+    const LoadedType* argument = find(handle, depth + 1);
+    arguments.push_back(argument != nullptr ? argument->name : metadata::nameUnknown());
+    if (type.head.isArray()) type.element = argument;
+  }
+  if (type.element != nullptr) type.module = type.element->module;
+  const TypeNamePtr inner = arguments.empty() ? metadata::nameUnknown() : arguments.front();
+  switch (type.runtime.shape) {
+    case RuntimeType::Shape::Vector:
+      return nameArray(*inner, 0);
+    case RuntimeType::Shape::Array:
+      return nameArray(*inner, std::max(type.runtime.rank, 1U));
+    case RuntimeType::Shape::Pointer:
+      return namePointer(*inner, '*');
+    case RuntimeType::Shape::ByRef:
+      return namePointer(*inner, '&');
+    case RuntimeType::Shape::FunctionPointer:
+      return metadata::nameFunctionPointer();
+    case RuntimeType::Shape::Variable:
+      return namePlain(std::string(type.definitions().text(type.runtime.token, metadata::kGenericParamName)),
+                       Semantics::Reference);
+    case RuntimeType::Shape::Definition:
+      break;
+  }
+  std::vector<std::string> names = type.definitions().nestedNames(type.runtime.token);
+  type.lacksMetadata = names.empty();
+  if (type.lacksMetadata) names = {"<unnamed " + toHex(type.runtime.token) + ">"};
+  return nameDefinition(names, std::move(arguments),
+                        type.head.isValueType() ? Semantics::Value : Semantics::Reference);
+}
+
+// NOLINTEND(misc-no-recursion)
+
+const std::vector<LoadedField>& TypeSystem::fieldsOf(const LoadedType& type) {
+  const auto [entry, isNew] = fields_.try_emplace(type.handle);
+  if (isNew) entry->second = readFields(type, *type.name);
+  return entry->second;
+}
+
+std::vector<LoadedField> TypeSystem::readFields(const LoadedType& layout, const metadata::TypeName& exact) {
+  std::vector<LoadedField> fields;
+  if (layout.runtime.shape != RuntimeType::Shape::Definition) return fields;
+  for (const RuntimeField& field : runtime_.fieldsOf(layout.handle)) {
+    const std::string_view name = layout.definitions().text(field.token, metadata::kFieldName);
+    fields.push_back({field, name.empty() ? "?" : name,
+                      readFieldType(layout.definitions(), field.token, exact.arguments)});
+  }
+  markEvents(layout, exact.arguments, fields);
+  return fields;
+}
+
+const LoadedField* TypeSystem::findField(const LoadedType& type, std::string_view name) {
+  for (const LoadedType* owner : chainOf(type)) {
+    for (const LoadedField& field : fieldsOf(*owner)) {
+      if (field.name == name && field.storage == RuntimeField::Storage::Instance) return &field;
+    }
+  }
+  return nullptr;
+}
+
+/// The runtime loads a struct before any type that embeds it, but for generic ones only in their shared form.
+const LoadedType* TypeSystem::layoutOf(const LoadedField& field, const LoadedType& owner) {
+  const LoadedType* given = find(field.structType);
+  if (given != nullptr && given->name->layoutKey == field.type->layoutKey) return given;
+  if (!std::exchange(hasIndexedStructs_, true)) {
+    for (const Address handle : listedTypes_) {
+      const auto head = memory_.read<MethodTableHead>(handle);
+      const LoadedType* type = head.isValueType() && head.hasReferences() ? find(handle) : nullptr;
+      if (type != nullptr) structsByLayout_.emplace(type->name->layoutKey, type);
+    }
+  }
+  // Assemblies may each have a struct of the same name.
+  const auto [first, last] = structsByLayout_.equal_range(field.type->layoutKey);
+  const auto own =
+      std::find_if(first, last, [&](const auto& entry) { return entry.second->module == owner.module; });
+  if (first == last) return given;
+  return (own != last ? own : first)->second;
+}
+
+std::vector<const LoadedType*> TypeSystem::chainOf(const LoadedType& type) {
+  std::vector<const LoadedType*> chain;
+  for (const LoadedType* link = &type; link != nullptr; link = find(link->runtime.parent)) {
+    if (chain.size() == kMaxBaseTypes || std::ranges::find(chain, link) != chain.end()) break;
+    chain.push_back(link);
+  }
+  return chain;
+}
+
+}  // namespace gcdump
