@@ -33,7 +33,7 @@ tidy() {
   local unit units=()
   while read -r unit; do
     # A unit is in scope if it is one of the files or includes one.
-    if printf '%s\n' "${@/#/$PWD/}" | grep -qFf - <(echo "$unit") "$unit"; then units+=("$unit"); fi
+    if printf '%s\n' "${@/#/$PWD/}" | grep -qsFf - <(echo "$unit") "$unit"; then units+=("$unit"); fi
   done < <(jq -r '[.[].file] | unique[]' build-lint/compile_commands.json)
   printf '%s\n' "${units[@]}" |
     xargs -r -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet --extra-arg=-Wno-error \

@@ -36,6 +36,18 @@ std::string withoutWrapperDetails(std::string_view name) {
   return std::string(name);
 }
 
+/// Puts a space after each comma between type arguments, which leaves out those of an array's rank.
+std::string withSpacedArguments(std::string_view name) {
+  std::string text;
+  char previous = 0;
+  for (const char next : name) {
+    if (previous == ',' && next != ',' && next != ']' && next != ' ') text += ' ';
+    text += next;
+    previous = next;
+  }
+  return text;
+}
+
 /// The position after the '>' that closes the '<' at `open`, or the end of the name.
 std::size_t afterBrackets(std::string_view name, std::size_t open) {
   int depth = 0;
@@ -72,8 +84,8 @@ FlatName takeFlatName(std::string_view& rest, int depth) {
       name.text += rest.substr(0, length);
     } else {
       do {
-        rest.remove_prefix(1);
-        arguments += (arguments.empty() ? '<' : ',') + takeFlatName(rest, depth + 1).text;
+        rest.remove_prefix(rest.starts_with(", ") ? 2 : 1);
+        arguments += (arguments.empty() ? "<" : ", ") + takeFlatName(rest, depth + 1).text;
       } while (rest.starts_with(','));
     }
     rest.remove_prefix(std::min(length, rest.size()));
@@ -109,7 +121,7 @@ std::string normalizeGcDumpTypeName(std::string_view name) {
       text[position + close] = ']';
     }
   }
-  return text;
+  return withSpacedArguments(text);
 }
 
 std::unordered_map<std::string, std::string> matchTypeNames(std::span<const std::string> gcDumpNames,

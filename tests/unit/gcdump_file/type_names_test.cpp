@@ -20,6 +20,7 @@ TEST_CASE("names are respelled as in C#") {
       {"List<Shop.Order+Line[]>", "List<Shop.Order.Line[]>"},
       {"[]c__DisplayClass3_0", "<>c__DisplayClass3_0"},
       {"Box<Shop.Cart+[]c>[]", "Box<Shop.Cart.<>c>[]"},
+      {"Map<K,V<,>>", "Map<K, V[,]>"},
       {"Shop.Order<,,>[]", "Shop.Order[,,][]"},
       {"[CCW 0x1f50 for type Shop.Order]", "[CCW for Shop.Order]"},
       {"[RCW System.__ComObject RefCnt: 2]", "[RCW System.__ComObject]"},
@@ -32,17 +33,17 @@ TEST_CASE("names are respelled as in C#") {
 }
 
 TEST_CASE("a nested type gets its outer class back from an exact source") {
-  CHECK(match({"Entry<K,List<V>>[]", "<Run>d__3", "Shop.Order"},
-              {"G.Dictionary<K,List<V>>.Entry[]", "Shop.Cart.<Run>d__3", "Shop.Order", "Shop.Gone"}) ==
-        Renames{{"Entry<K,List<V>>[]", "G.Dictionary<K,List<V>>.Entry[]"},
+  CHECK(match({"Entry<K, List<V>>[]", "<Run>d__3", "Shop.Order"},
+              {"G.Dictionary<K, List<V>>.Entry[]", "Shop.Cart.<Run>d__3", "Shop.Order", "Shop.Gone"}) ==
+        Renames{{"Entry<K, List<V>>[]", "G.Dictionary<K, List<V>>.Entry[]"},
                 {"<Run>d__3", "Shop.Cart.<Run>d__3"}});
 }
 
 TEST_CASE("type arguments are matched wherever they stand") {
-  CHECK(match({"List<A.Outer.Inner<X,Y>>", "G.Dictionary.Entry<K,V>[]"},
-              {"List<A.Outer<X>.Inner<Y>>", "G.Dictionary<K,V>.Entry[]"}) ==
-        Renames{{"List<A.Outer.Inner<X,Y>>", "List<A.Outer<X>.Inner<Y>>"},
-                {"G.Dictionary.Entry<K,V>[]", "G.Dictionary<K,V>.Entry[]"}});
+  CHECK(match({"List<A.Outer.Inner<X, Y>>", "G.Dictionary.Entry<K, V>[]"},
+              {"List<A.Outer<X>.Inner<Y>>", "G.Dictionary<K, V>.Entry[]"}) ==
+        Renames{{"List<A.Outer.Inner<X, Y>>", "List<A.Outer<X>.Inner<Y>>"},
+                {"G.Dictionary.Entry<K, V>[]", "G.Dictionary<K, V>.Entry[]"}});
 }
 
 TEST_CASE("types that the file merged are merged on the exact side too") {
