@@ -1,12 +1,12 @@
 #include "analyzer/shell/arguments.hpp"
 
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <charconv>
 #include <utility>
 
+#include "analyzer/text/caseless.hpp"
 #include "analyzer/text/suggestions.hpp"
 #include "dumpfmt/base/error.hpp"
 
@@ -47,11 +47,6 @@ std::vector<std::string> splitWords(std::string_view line) {
   }
   if (quote != 0) throw Error(fmt::format("the closing {} is missing", quote));
   return words;
-}
-
-bool equalsIgnoringCase(std::string_view one, std::string_view other) {
-  return one.size() == other.size() &&
-         (one.empty() || strncasecmp(one.data(), other.data(), one.size()) == 0);
 }
 
 ShellArguments::ShellArguments(std::span<const std::string> words, std::span<const ShellFlag> flags) {

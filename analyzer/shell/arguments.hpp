@@ -19,8 +19,6 @@ struct ShellFlag {
 /// Splits at blanks. Quotes keep them, and so does a comma before one, as in `Dictionary<K, V>`.
 std::vector<std::string> splitWords(std::string_view line);
 
-bool equalsIgnoringCase(std::string_view one, std::string_view other);
-
 class ShellArguments {
  public:
   /// Throws for a flag that is not among `flags`, or lacks its value.

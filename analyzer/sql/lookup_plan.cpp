@@ -45,6 +45,11 @@ Sign signFor(const SqlColumn& column, int operation) {
   }
 }
 
+bool servesCollation(const SqlColumn& column, const char* collation) {
+  return sqlite3_stricmp(collation, "BINARY") == 0 ||
+         (column.type == kCaselessTextType && sqlite3_stricmp(collation, "NOCASE") == 0);
+}
+
 /// The rows that are left to visit. Any filter beats a scan, whose rows each pass through SQLite.
 double rowsLeft(const SqlColumn& column, Sign sign, double allRows) {
   const auto perValue = static_cast<double>(column.rowsPerValue);
@@ -94,9 +99,9 @@ void planLookup(const VirtualTable& table, sqlite3_index_info& info) {
     if (constraint.usable == 0 || constraint.iColumn < 0) continue;
     const SqlColumn& column = table.columns[constraint.iColumn];
     const Sign sign = signFor(column, constraint.op);
-    const bool isCollated = sign == Sign::Equal && column.type == kTextType &&
-                            sqlite3_stricmp(sqlite3_vtab_collation(&info, index), "BINARY") != 0;
-    if (sign == Sign::None || isCollated) continue;
+    if (sign == Sign::None ||
+        (sign == Sign::Equal && !servesCollation(column, sqlite3_vtab_collation(&info, index))))
+      continue;
     info.aConstraintUsage[index].argvIndex = ++arguments;
     plan += fmt::format("{}{} ", column.name, static_cast<char>(sign));
     rows = std::min(rows, rowsLeft(column, sign, allRows)) * 0.9;
@@ -129,7 +134,7 @@ std::optional<RowRequest> requestFor(const VirtualTable& table, std::string_view
       filter.wantsNull = true;
     } else if (sqlite3_value_type(arguments[argument]) == SQLITE_NULL) {
       return std::nullopt;
-    } else if (column->type == kTextType) {
+    } else if (column->type.starts_with(kTextType)) {
       narrowText(sign, arguments[argument], filter);
     } else {
       narrowInteger(*column, sign, arguments[argument], filter);

@@ -16,6 +16,7 @@ namespace gcdump {
 inline constexpr std::string_view kAddressType = "INTEGER ADDRESS";
 inline constexpr std::string_view kIntegerType = "INTEGER";
 inline constexpr std::string_view kTextType = "TEXT";
+inline constexpr std::string_view kCaselessTextType = "TEXT COLLATE NOCASE";
 
 struct SqlColumn {
   std::string_view name;
