@@ -13,16 +13,6 @@ namespace {
 
 constexpr std::size_t kMaxEdgeColumn = 56;
 
-std::string indented(std::string_view lines, std::size_t spaces) {
-  std::string text;
-  for (std::size_t start = 0; start < lines.size();) {
-    const std::size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
-    text.append(spaces, ' ').append(lines.substr(start, end - start));
-    start = end;
-  }
-  return text;
-}
-
 std::string confidenceSentence(const Finding& finding) {
   if (finding.confidence == Confidence::Medium)
     return "Likely, from two dumps. A third would tell a leak from a cache that is still filling.";
@@ -80,6 +70,16 @@ Json findingJson(const Finding& finding) {
 }
 
 }  // namespace
+
+std::string indented(std::string_view lines, std::size_t spaces) {
+  std::string text;
+  for (std::size_t start = 0; start < lines.size();) {
+    const std::size_t end = std::min(lines.find('\n', start), lines.size() - 1) + 1;
+    text.append(spaces, ' ').append(lines.substr(start, end - start));
+    start = end;
+  }
+  return text;
+}
 
 std::string pathText(const RetentionPath& path, std::size_t indent, const Style& style) {
   std::vector<std::string> edges;

@@ -6,6 +6,8 @@
 
 namespace gcdump {
 
+std::string indented(std::string_view lines, std::size_t spaces);
+
 /// A line for each step, indented by `indent` spaces. Type names are shortened where the step is only on the
 /// way.
 std::string pathText(const RetentionPath& path, std::size_t indent, const Style& style = {});
