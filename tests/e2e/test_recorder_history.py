@@ -99,5 +99,5 @@ def test_unloaded_code_and_types_lose_their_names_and_get_no_others(eventful_dum
 
 
 def test_finalizations_are_counted(eventful_dump):
-    query = "SELECT allocated, finalized FROM finalizations WHERE type = 'Recorded.Mortal'"
+    query = "SELECT allocated, finalized FROM finalizer_counts WHERE type = 'Recorded.Mortal'"
     assert select(eventful_dump, query) == [{"allocated": 1000, "finalized": 750}]

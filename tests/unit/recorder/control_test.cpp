@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <thread>
 
@@ -9,7 +10,7 @@
 #include "dumpfmt/control/socket_folder.hpp"
 #include "gc/service/automatic_dumps.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/unit/recorder/scratch_folder.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace gcdump {
 namespace {

@@ -1,6 +1,6 @@
 #include "gc/snapshot/memory_guard.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/unit/recorder/scratch_folder.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace gcdump {
 namespace {
