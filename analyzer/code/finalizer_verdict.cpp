@@ -125,6 +125,11 @@ class FinalizerJudge {
 FinalizerVerdict judgeFinalizer(const Snapshot& snapshot, TypeId type) {
   const MethodId finalizer = snapshot.types[type].finalizer;
   if (!isSome(finalizer) || snapshot.methods[finalizer].il.empty()) return {};
+  // The collector frees a weak reference's handle itself, in place of the empty finalizer.
+  const std::string& declaring = snapshot.methods[finalizer].typeName;
+  if (declaring == "System.WeakReference" || declaring.starts_with("System.WeakReference<")) {
+    return {FinalizerEffect::Something, {finalizer}};
+  }
   FinalizerJudge judge(snapshot, type);
   try {
     const bool doesNothing = judge.doesNothing(finalizer, {{IlValue::Kind::This}}, 0);

@@ -9,7 +9,9 @@ namespace {
 using metadata::ElementType;
 
 /// Past this many fields in one struct, its slots are named after the struct alone.
-constexpr std::size_t kMaxEmbeddedFields = 4096;
+constexpr std::size_t kMaxEmbeddedFields = 4096, kMaxPathSize = 1024;
+/// Numbers inside a struct only serve to show its value.
+constexpr std::size_t kMaxEmbeddedNumbers = 32;
 
 std::string guidInHex(Bytes guid) {
   std::string hex;
@@ -97,8 +99,7 @@ void TypeCatalog::addInstanceFields(const LoadedType& type, TypeId id, SlotField
     if (field.storage != RuntimeField::Storage::Instance) continue;
     const FieldId fieldId = addField(field, id);
     snapshot_.types[id].fields.push_back(fieldId);
-    if (!type.head.hasReferences() || !field.mayHoldReferences()) continue;
-    slotFields[field.offset] = fieldId;
+    if (field.mayHoldReferences()) slotFields[field.offset] = fieldId;
     if (field.is(ElementType::ValueType)) addEmbeddedFields(type, field, id, slotFields);
   }
 }
@@ -111,20 +112,22 @@ void TypeCatalog::addEmbeddedFields(const LoadedType& owner, const LoadedField& 
     std::string path;
   };
   std::vector<Embedded> pending = {{&owner, field, std::string(field.name)}};
+  std::size_t numbers = 0;
   for (std::size_t budget = kMaxEmbeddedFields; !pending.empty() && budget > 0; --budget) {
-    const Embedded next = std::move(pending.back());
+    Embedded next = std::move(pending.back());
     pending.pop_back();
-    if (!next.field.is(ElementType::ValueType)) {
-      const FieldId leaf = slotFields[next.field.offset] = addField(next.field, id);
-      snapshot_.fields[leaf].name = next.path;
-      continue;
-    }
-    const LoadedType* layout = types_.layoutOf(next.field, *next.owner);
-    if (layout == nullptr || !layout->head.hasReferences() || next.path.size() > kMaxEmbeddedFields) continue;
-    for (LoadedField& inner : types_.readFields(*layout, *next.field.type)) {
-      if (inner.storage != RuntimeField::Storage::Instance || !inner.mayHoldReferences()) continue;
-      inner.offset += next.field.offset;
-      pending.push_back({layout, inner, next.path + "." + std::string(inner.name)});
+    next.field.name = next.path;
+    if (!next.field.mayHoldReferences()) {
+      if (++numbers <= kMaxEmbeddedNumbers) snapshot_.types[id].fields.push_back(addField(next.field, id));
+    } else if (!next.field.is(ElementType::ValueType)) {
+      slotFields[next.field.offset] = addField(next.field, id);
+    } else if (const LoadedType* layout = types_.layoutOf(next.field, *next.owner)) {
+      std::vector<LoadedField> fields = types_.readFields(*layout, *next.field.type);
+      for (auto inner = fields.rbegin(); inner != fields.rend() && next.path.size() < kMaxPathSize; ++inner) {
+        if (inner->storage != RuntimeField::Storage::Instance) continue;
+        inner->offset += next.field.offset;
+        pending.push_back({layout, *inner, next.path + "." + std::string(inner->name)});
+      }
     }
   }
 }

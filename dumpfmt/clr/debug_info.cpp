@@ -6,7 +6,7 @@ namespace gcdump {
 namespace {
 
 constexpr std::uint8_t kHasPatchpoints = 1, kHasRichInfo = 2;
-constexpr std::uint64_t kPatchpointHeaderSize = 32, kPatchpointLocalCount = 8;
+constexpr std::uint64_t kPatchpointHeaderSize = 40, kPatchpointLocalCount = 16;
 constexpr std::uint32_t kHasInstrumentedBounds = 0xffff'ffff;
 constexpr int kFatHeaderSizes = 6;
 /// Offsets are stored three too high, after the marks for an epilog, a prolog and no mapping.

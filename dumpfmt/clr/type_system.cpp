@@ -156,8 +156,7 @@ const LoadedType* TypeSystem::layoutOf(const LoadedField& field, const LoadedTyp
   if (given != nullptr && given->name->layoutKey == field.type->layoutKey) return given;
   if (!std::exchange(hasIndexedStructs_, true)) {
     for (const Address handle : listedTypes_) {
-      const auto head = memory_.read<MethodTableHead>(handle);
-      const LoadedType* type = head.isValueType() && head.hasReferences() ? find(handle) : nullptr;
+      const LoadedType* type = memory_.read<MethodTableHead>(handle).isValueType() ? find(handle) : nullptr;
       if (type != nullptr) structsByLayout_.emplace(type->name->layoutKey, type);
     }
   }

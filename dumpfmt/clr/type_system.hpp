@@ -66,7 +66,7 @@ class TypeSystem {
   std::vector<LoadedField> readFields(const LoadedType& layout, const metadata::TypeName& exact);
   /// An instance field of the type or its bases, or null.
   const LoadedField* findField(const LoadedType& type, std::string_view name);
-  /// A type with the layout of the struct in a field of `owner`. May be null if the struct has no references.
+  /// A type with the layout of the struct in a field of `owner`. Null if none is known.
   const LoadedType* layoutOf(const LoadedField& field, const LoadedType& owner);
 
  private:
