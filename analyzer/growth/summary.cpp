@@ -38,6 +38,8 @@ Summary Summary::build(const Heap& heap) {
   inParallel([&] { summary.holders = HolderTotals::build(heap); },
              [&] { summary.types = summarizeTypes(heap); });
   summary.totals = heap.totals().all;
+  summary.gauges = Gauges::read(heap);
+  summary.tallies = Tallies::read(heap.snapshot());
   return summary;
 }
 

@@ -6,6 +6,7 @@
 
 #include "analyzer/graph/heap.hpp"
 #include "analyzer/graph/type_totals.hpp"
+#include "analyzer/growth/gauges.hpp"
 #include "analyzer/growth/holder_totals.hpp"
 
 namespace gcdump {
@@ -36,6 +37,8 @@ struct Summary {
   Totals totals;
   std::vector<TypeSummary> types;  ///< By name.
   HolderTotals holders;
+  Gauges gauges;
+  Tallies tallies;
 
   /// All zero for a type without instances.
   TypeSummary typeNamed(std::string_view name) const;
@@ -49,6 +52,8 @@ struct Summary {
     archive.record("totals", self.totals);
     archive.table("types", self.types);
     HolderTotals::describe(archive, self.holders);
+    archive.record("gauges", self.gauges);
+    Tallies::describe(archive, self.tallies);
   }
 };
 

@@ -20,4 +20,7 @@ struct Diagnosis {
 /// Runs every rule. A series of one dump gives the findings that one dump allows.
 Diagnosis diagnose(const Series& series);
 
+/// Every name that a finding of diagnose() can carry.
+std::vector<std::string> ruleNames();
+
 }  // namespace gcdump

@@ -17,18 +17,24 @@ sealed class Port : IDisposable
     public void Dispose() => GC.SuppressFinalize(this);
 }
 
-sealed class Reading
+sealed class Reading : IDisposable
 {
     static int s_outstanding;
 
     public Reading() => Interlocked.Increment(ref s_outstanding);
 
-    ~Reading() => Interlocked.Decrement(ref s_outstanding);
+    ~Reading() => Dispose();
 
     public byte[] Data { get; } = new byte[256];
+
+    public void Dispose()
+    {
+        Interlocked.Decrement(ref s_outstanding);
+        GC.SuppressFinalize(this);
+    }
 }
 
-/// <summary>One finalizer waits for ever, so no finalizable object is freed after it.</summary>
+/// <summary>One finalizer waits for ever, so nothing that is left to a finalizer is freed after it.</summary>
 sealed class BlockedFinalizer : Sample
 {
     public override void WarmUp()
@@ -38,15 +44,15 @@ sealed class BlockedFinalizer : Sample
         Step();
     }
 
-    protected override void Operate(int id) => new Reading().Data[0] = (byte)id;
-
-    protected override void EndStep()
+    protected override void Operate(int id)
     {
+        var reading = new Reading();
+        reading.Data[0] = (byte)id;
         if (IsFixed)
-            CollectAndFinalize();
-        else
-            GC.Collect();
+            reading.Dispose();
     }
+
+    protected override void EndStep() => GC.Collect();
 
     // Exit waits for the finalizer thread too.
     public override void Dispose() => Port.Drained.Set();

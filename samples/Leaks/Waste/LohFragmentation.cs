@@ -1,33 +1,28 @@
 namespace Video;
 
 /// <summary>
-/// Large thumbnails that stay are allocated between larger frames that go, and hold the gaps open. The twin
-/// allocates what stays first.
+/// Large thumbnails that stay are allocated between larger frames that go, and hold the gaps open. The twin's
+/// thumbnails are too small for the large object heap.
 /// </summary>
 sealed class LohFragmentation : Sample
 {
-    readonly byte[]?[] _thumbnails = new byte[8][];
+    readonly List<byte[]> _thumbnails = [];
 
     public override void WarmUp()
     {
-        if (IsFixed)
-        {
-            for (var i = 0; i < _thumbnails.Length; i++)
-                _thumbnails[i] = new byte[90_000];
-        }
         Import();
         GC.Collect();
     }
 
-    protected override void Operate(int id) => _thumbnails[id % _thumbnails.Length]![0]++;
+    protected override void Operate(int id) => _thumbnails[id % _thumbnails.Count][0]++;
 
     void Import()
     {
         var frames = new List<byte[]>();
-        for (var i = 0; i < _thumbnails.Length; i++)
+        for (var clip = 0; clip < 8; clip++)
         {
-            frames.Add(new byte[6_000_000]);
-            _thumbnails[i] ??= new byte[90_000];
+            frames.Add(new byte[6_000_000 + clip]);
+            _thumbnails.Add(new byte[IsFixed ? 60_000 : 90_000]);
         }
     }
 }

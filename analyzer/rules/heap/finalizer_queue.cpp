@@ -1,0 +1,118 @@
+// Dead objects that wait for the one finalizer thread.
+#include <fmt/core.h>
+
+#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/rules/rule.hpp"
+#include "analyzer/text/figures.hpp"
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+namespace {
+
+/// Any collection may queue some objects for a moment.
+constexpr std::int64_t kMinQueueGrowth = 20;
+constexpr std::uint64_t kMinStandingQueue = 1000;
+
+/// What the finalizer thread's roots show of its stack.
+struct FinalizerActivity {
+  std::string method;  ///< The finalizer that is running, or "".
+  std::string wait;    ///< The framework method in which it waits for another thread, or "".
+};
+
+FinalizerActivity finalizerActivityOf(const Snapshot& snapshot) {
+  FinalizerActivity activity;
+  if (const ObjectId object = findObjectBeingFinalized(snapshot); isSome(object)) {
+    activity.method = methodName(snapshot, snapshot.typeOf(object).finalizer);
+  }
+  for (const Root& root : snapshot.roots) {
+    if (!isSome(root.thread) || !snapshot.threads[root.thread].isFinalizer || !isSome(root.method)) continue;
+    const Method& method = snapshot.methods[root.method];
+    const bool waits = method.name.find("Wait") != std::string::npos ||
+                       method.name.find("Enter") != std::string::npos || method.name == "Join";
+    if (waits && method.typeName.starts_with("System.Threading."))
+      activity.wait = methodName(snapshot, root.method);
+    if (method.name == "Finalize") activity.method = methodName(snapshot, root.method);
+  }
+  return activity;
+}
+
+/// Whether no finalizer has returned between the last two dumps, though there was work.
+bool isFinalizerBlocked(const Inquiry& inquiry, const FinalizerActivity& activity) {
+  const auto standsStill = [](const Readings& readings) {
+    return readings.isSeries() && readings.values.end()[-2] == readings.last();
+  };
+  const Readings running =
+      inquiry.read([](const Summary& summary) { return raw(summary.gauges.beingFinalized); }, Fact::Stacks);
+  const Readings finalized =
+      inquiry.read([](const Summary& summary) { return summary.gauges.finalized; }, Fact::Allocations);
+  const Readings queued = inquiry.read([](const Summary& summary) { return summary.gauges.readyToFinalize; });
+  if (finalized.isSeries())
+    return standsStill(finalized) && (running.values.end()[-2] != 0 || queued.values.end()[-2] != 0);
+  return (standsStill(running) && running.last() != 0) || !activity.wait.empty();
+}
+
+Finding describeQueue(const Inquiry& inquiry) {
+  const Snapshot& snapshot = inquiry.snapshot;
+  std::vector<ObjectId> queued;
+  std::map<TypeId, std::uint64_t> types;
+  for (const Root& root : snapshot.roots) {
+    if (root.kind != RootKind::FinalizerQueue || !isSome(root.object)) continue;
+    queued.push_back(root.object);
+    ++types[snapshot.objects.types[root.object]];
+  }
+  Finding finding{.holder = "finalizer queue",
+                  .count = queued.size(),
+                  .bytes = inquiry.heap.dominators().retainedBytes(queued)};
+  if (queued.empty()) return finding;
+  const TypeId type = commonest(types);
+  finding.type = sourceTypeName(snapshot.types[type].name);
+  finding.example = snapshot.addressOf(
+      *std::ranges::find(queued, type, [&](ObjectId object) { return snapshot.objects.types[object]; }));
+  finding.path = {{finding.holder, finding.type, finding.example, types[type]}};
+  finding.origins = originsOf(snapshot, queued);
+  return finding;
+}
+
+void checkFinalizerQueue(Inquiry& inquiry) {
+  const auto isQueued = [&](ShapeId shape) { return inquiry.rootKindOf(shape) == RootKind::FinalizerQueue; };
+  // What only the queue holds is garbage, whichever pattern it forms.
+  const std::vector<Growth> symptoms =
+      inquiry.takePiles([&](const Growth& pile) { return isQueued(pile.piles.front()); });
+  std::vector<ShapeId> tops;
+  for (const ShapeId shape : inquiry.tree.shapes.ids()) {
+    if (!isSome(inquiry.tree.shapes[shape].parent) && isQueued(shape)) tops.push_back(shape);
+  }
+  inquiry.blame(tops);
+
+  const Readings queued = inquiry.read([](const Summary& summary) { return summary.gauges.readyToFinalize; });
+  if (queued.last() == 0) return;
+  const FinalizerActivity activity = finalizerActivityOf(inquiry.snapshot);
+  const bool isBlocked = isFinalizerBlocked(inquiry, activity);
+  // A queue that was empty one dump earlier may just have been filled.
+  const bool hasGrown =
+      queued.rises(isBlocked ? 1 : kMinQueueGrowth) && queued.isSeries() && queued.values.end()[-2] != 0;
+  if (!isBlocked && !hasGrown && queued.last() < kMinStandingQueue) return;
+
+  Finding finding = describeQueue(inquiry);
+  if (hasGrown || (isBlocked && queued.rises(kMinQueueGrowth))) queued.showGrowth(finding);
+  for (const Growth& symptom : symptoms) finding.bytesGrowth += symptom.finding.bytesGrowth;
+  finding.rule = isBlocked ? "blocked-finalizer" : "finalizer-backlog";
+  finding.evidence = {fmt::format("{} wait for the finalizer thread, most of them {}.",
+                                  formatQuantity(finding.count, "dead object"), finding.type)};
+  if (!activity.method.empty()) {
+    finding.evidence.push_back(fmt::format("That thread is {} in {}{}.", isBlocked ? "stuck" : "now",
+                                           activity.method,
+                                           activity.wait.empty() ? "" : ", at " + activity.wait));
+  }
+  finding.advice = isBlocked
+                       ? "Never wait or lock in a finalizer. Until it returns, no finalizable object is "
+                         "freed and exit can hang."
+                       : "Dispose these objects, so that they need no finalizer, and keep finalizers short.";
+  inquiry.findings.push_back(std::move(finding));
+}
+
+}  // namespace
+
+const HeapRule kFinalizerQueueRule{{"blocked-finalizer", "finalizer-backlog"}, {}, checkFinalizerQueue};
+
+}  // namespace gcdump

@@ -1,0 +1,72 @@
+#include "analyzer/rules/large_objects.hpp"
+
+#include <fmt/core.h>
+
+#include "analyzer/text/figures.hpp"
+
+namespace gcdump {
+namespace {
+
+/// 3% leaves out 81,920 bytes, the size that is chosen on purpose to stay clear of the default threshold.
+constexpr std::uint64_t kNearThresholdPercent = 97;
+
+std::vector<ObjectId> findBigObjects(const Snapshot& snapshot) {
+  const std::uint64_t least = snapshot.process.lohThreshold / 100 * kNearThresholdPercent;
+  std::uint32_t widest = 1;
+  for (const Type& type : snapshot.types) widest = std::max(widest, type.componentSize);
+  const std::uint64_t shortest = std::max<std::uint64_t>(least / widest / 2, 1);
+  std::vector<ObjectId> big;
+  for (const ObjectId object : snapshot.objects.ids()) {
+    if (snapshot.objects.lengths[object] < shortest || snapshot.sizeOf(object) < least) continue;
+    const Generation generation = snapshot.generationOf(object);
+    if (generation != Generation::Pinned && generation != Generation::Frozen) big.push_back(object);
+  }
+  return big;
+}
+
+}  // namespace
+
+std::string thresholdSentence(const Snapshot& snapshot) {
+  return fmt::format("From {} bytes on, only a full collection frees an object.",
+                     formatCount(snapshot.process.lohThreshold));
+}
+
+std::string sizeRange(std::uint64_t smallest, std::uint64_t largest) {
+  return (smallest == largest ? "" : formatCount(smallest) + " to ") + formatCount(largest) + " bytes";
+}
+
+std::string sizeRange(const Snapshot& snapshot, std::span<const ObjectId> objects) {
+  const auto ends =
+      std::ranges::minmax(objects, {}, [&](ObjectId object) { return snapshot.sizeOf(object); });
+  return sizeRange(snapshot.sizeOf(ends.min), snapshot.sizeOf(ends.max));
+}
+
+const std::vector<ObjectId>& bigObjectsOf(const Heap& heap) {
+  const auto build = [](const Heap& owner) {
+    return std::make_shared<const std::vector<ObjectId>>(findBigObjects(owner.snapshot()));
+  };
+  return *static_cast<const std::vector<ObjectId>*>(
+      heap.part({"big_objects", "Finding large objects", build}));
+}
+
+void explainBigObjects(const Snapshot& snapshot, std::span<const ObjectId> objects, std::string_view what,
+                       Finding& finding) {
+  std::vector<ObjectId> large;
+  std::vector<ObjectId> near;
+  for (const ObjectId object : objects) (isLarge(snapshot, object) ? large : near).push_back(object);
+  const auto counted = [&](const std::vector<ObjectId>& group) {
+    return fmt::format("{} {} of {} {} {}", formatCount(group.size()), finding.type,
+                       sizeRange(snapshot, group), group.size() == 1 ? "is" : "are", what);
+  };
+  if (!large.empty())
+    finding.evidence.push_back(counted(large) + " on the large object heap. " + thresholdSentence(snapshot));
+  if (!near.empty()) {
+    finding.evidence.push_back(
+        fmt::format("{}, just under the threshold of {} bytes. Collections copy such buffers, and a little "
+                    "more makes them large.",
+                    counted(near), formatCount(snapshot.process.lohThreshold)));
+  }
+  finding.advice = kLargeBufferAdvice;
+}
+
+}  // namespace gcdump

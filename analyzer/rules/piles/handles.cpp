@@ -1,0 +1,44 @@
+// GC handles that were never freed.
+#include <fmt/core.h>
+
+#include "analyzer/rules/rule.hpp"
+
+namespace gcdump {
+namespace {
+
+constexpr std::uint64_t kMinHandles = 100;
+
+bool isHandlePile(const Pile& pile, RootKind kind) {
+  return !isSome(pile.owner()) && pile.inquiry.rootKindOf(pile.item()) == kind &&
+         pile.inquiry.tree.shapes[pile.entry()].count > 1;
+}
+
+bool isPinnedPile(const Pile& pile) {
+  return isHandlePile(pile, RootKind::PinnedHandle) || isHandlePile(pile, RootKind::AsyncPinnedHandle);
+}
+
+bool isStrongPile(const Pile& pile) {
+  return isHandlePile(pile, RootKind::StrongHandle) && (pile.hasGrown() || pile.hasUserVictims());
+}
+
+bool explainPinned(const Pile& /*pile*/, Finding& finding) {
+  finding.evidence = {fmt::format("{} are pinned, so the collector can neither free nor move them.",
+                                  countedVictims(finding))};
+  finding.advice =
+      "Free each GCHandle and dispose each MemoryHandle, in a finally block. For one call, use `fixed`.";
+  return true;
+}
+
+bool explainStrong(const Pile& /*pile*/, Finding& finding) {
+  finding.evidence = {fmt::format("{} are held by GC handles, which native code may have been given.",
+                                  countedVictims(finding))};
+  finding.advice = "Call GCHandle.Free once native code is done with the handle.";
+  return true;
+}
+
+}  // namespace
+
+const PileRule kPinnedHandleRule{"pinned-handle", kMinHandles, isPinnedPile, explainPinned};
+const PileRule kStrongHandleRule{"leaked-handle", kMinHandles, isStrongPile, explainStrong};
+
+}  // namespace gcdump
