@@ -18,13 +18,17 @@ struct DotnetProcess {
   std::string runtimeVersion;  ///< Empty for an application that carries its own runtime.
   std::int64_t startTimeMs = 0;
   std::uint64_t residentBytes = 0;
-  std::uint64_t swappedBytes = 0;
+  /// What a core would hold of its memory, resident or not.
+  std::uint64_t coreBytes = 0;
+  bool isMusl = false;
 
   // Paths as the process sees them. Put `root()` in front to use them here.
   std::string runtimeLibrary;
   std::string temporaryFolder;
   std::string diagnosticsSocket;  ///< Empty where diagnostics are turned off.
 
+  /// Its runtime then writes only full cores.
+  bool isSingleFile() const { return runtimeLibrary.empty(); }
   std::string root() const { return "/proc/" + std::to_string(pid) + "/root"; }
 };
 

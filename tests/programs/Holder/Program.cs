@@ -25,7 +25,7 @@ public static class Program
         FillStatics();
         FillHandles();
         StartHoldingThread();
-        LoadPlugin();
+        if (typeof(Plugin).Assembly.Location != "") LoadPlugin(); // A single-file application has no file to load.
         if (mode == "queue") FillFinalizerQueue();
         GC.Collect();
         GC.Collect();

@@ -1,0 +1,55 @@
+// The few things that we ask of LLVM's object file library, behind plain types.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dumpfmt/base/cursor.hpp"
+#include "dumpfmt/base/ids.hpp"
+
+namespace gcdump {
+
+enum class BinaryFormat : std::uint8_t { ElfCore, Program, WindowsMinidump, MachOCore, Other };
+
+BinaryFormat identifyBinary(Bytes file);
+
+struct ElfSegment {
+  Address address{};
+  Bytes bytes;  ///< As much as the file stores.
+  bool isWritable = false;
+  bool isExecutable = false;
+};
+
+struct ElfNote {
+  std::string_view owner;
+  std::uint32_t type = 0;
+  Bytes content;
+};
+
+struct ElfContents {
+  std::vector<ElfSegment> segments;
+  std::vector<ElfNote> notes;
+};
+
+/// Throws an Error for a file that is cut, damaged or not for x64.
+ElfContents readElf(Bytes file);
+
+/// In hex. The first page of a loaded library is enough. Empty for anything without one.
+std::string readBuildId(Bytes image);
+
+/// Spells a build id.
+std::string hexDigits(Bytes bytes);
+
+/// The offset of an exported symbol from the library's base, or 0.
+std::uint64_t findExport(Bytes library, std::string_view name);
+
+/// The offsets from its base at which the loader stores pointers into the library itself, and their targets.
+struct ElfRelocation {
+  std::uint64_t offset = 0;
+  std::uint64_t target = 0;  ///< 0 where the file holds it in place.
+};
+std::vector<ElfRelocation> readRelativeRelocations(Bytes library);
+
+}  // namespace gcdump

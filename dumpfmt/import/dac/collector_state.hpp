@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dumpfmt/capture/heap_layout.hpp"
+#include "dumpfmt/import/dac/dac_process.hpp"
+#include "dumpfmt/model/snapshot.hpp"
+
+namespace gcdump {
+
+/// Fills all of `layout` but stack roots and handles, and the collector's part of `snapshot.process`. A core
+/// taken in the middle of a collection is marked incomplete.
+void readCollectorState(DacProcess& dac, const Memory& memory, HeapLayout& layout, Snapshot& snapshot);
+
+}  // namespace gcdump

@@ -1,0 +1,87 @@
+#include "dumpfmt/import/live/paused_dump.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "dumpfmt/import/core/read_core.hpp"
+#include "dumpfmt/import/core/runtime_search.hpp"
+#include "dumpfmt/import/live/diagnostics_socket.hpp"
+#include "dumpfmt/import/live/private_folder.hpp"
+
+namespace gcdump {
+namespace {
+
+/// For the metadata and code that a core holds beside the writable memory.
+constexpr std::uint64_t kCoreOverhead = 100'000'000;
+
+/// Such a process can already do whatever we can, so loading its runtime's DAC gives it nothing.
+bool hasOurPowers(const DotnetProcess& process) {
+  const auto shares = [&](const char* kind) {
+    std::error_code error;
+    return std::filesystem::equivalent(fmt::format("/proc/{}/ns/{}", process.pid, kind),
+                                       fmt::format("/proc/self/ns/{}", kind), error);
+  };
+  return process.user == geteuid() && shares("mnt") && shares("user");
+}
+
+/// Makes sure that the core can be read before the process is disturbed for it.
+ImportOptions locateRuntime(const DotnetProcess& process, ImportOptions options) {
+  RuntimeBuild build{.version = process.runtimeVersion, .isMusl = process.isMusl};
+  requireSupported(build);
+  // Without a library on disk, as for a single-file application, only the core can tell.
+  const auto library = mapIfPresent(process.root() + process.runtimeLibrary);
+  if (!library) return options;
+  if (hasOurPowers(process))
+    options.runtimeFolders.push_back(std::filesystem::path(process.runtimeLibrary).parent_path());
+  build.buildId = readBuildId(library->bytes());
+  findRuntime(build, options.runtimeFolders);
+  return options;
+}
+
+template <class Step>
+auto explainingFailure(const DotnetProcess& process, const Step& step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    throw Error(fmt::format("cannot read a core of process {}: {}", process.pid, error.what()));
+  }
+}
+
+}  // namespace
+
+Snapshot snapshotByPausing(const DotnetProcess& process, const PauseOptions& options) {
+  using namespace std::chrono;
+  if (process.diagnosticsSocket.empty()) {
+    throw Error(
+        fmt::format("process {} has no diagnostics socket in {}: it runs with DOTNET_EnableDiagnostics=0, or "
+                    "the socket was deleted. Take a core with `gcore {}`, which gcdump can read",
+                    process.pid, process.temporaryFolder, process.pid));
+  }
+  const ImportOptions import =
+      explainingFailure(process, [&] { return locateRuntime(process, options.import); });
+  const std::uint64_t size = process.coreBytes + kCoreOverhead;
+  const std::string parent = chooseFolderWithRoom(process, size);
+  options.obtainConsent(
+      fmt::format("Process {} ({}) runs without the recorder. A dump freezes it while up to {} MB of its "
+                  "memory, secrets included, are written to a private folder in {} and deleted again.",
+                  process.pid, process.program, size / 1'000'000, parent));
+
+  const auto start = system_clock::now();
+  const auto core = [&] {
+    const PrivateFolder folder(process, parent);
+    requestCore(process, folder.corePath(), options.timeout);
+    return folder.takeCore();
+  }();
+  const auto pause = system_clock::now() - start;
+
+  Snapshot snapshot = explainingFailure(process, [&] { return readCore(core, import, options.values); });
+  snapshot.process.startTimeMs = process.startTimeMs;
+  snapshot.process.dumpTimeMs = duration_cast<milliseconds>(start.time_since_epoch()).count();
+  snapshot.process.pauseMicroseconds = duration_cast<microseconds>(pause).count();
+  snapshot.process.residentBytes = process.residentBytes;
+  return snapshot;
+}
+
+}  // namespace gcdump
