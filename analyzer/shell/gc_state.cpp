@@ -7,6 +7,7 @@
 #include "analyzer/graph/retention_path.hpp"
 #include "analyzer/inspect/lookup.hpp"
 #include "analyzer/shell/commands.hpp"
+#include "analyzer/shell/heap_filter.hpp"
 #include "analyzer/shell/statistics.hpp"
 #include "analyzer/sql/heap_access.hpp"
 #include "analyzer/text/caseless.hpp"
@@ -51,8 +52,7 @@ void runFinalizeQueue(ShellSession& session, const ShellArguments& arguments) {
   session.require(Fact::Finalization, "the finalization queues");
   const Snapshot& snapshot = session.heap().snapshot();
   HeapAccess access(session.heap());
-  const auto methodTable =
-      arguments.has("-mt") ? std::optional(parseAddress(*arguments.text("-mt"))) : std::nullopt;
+  const MethodTableFilter methodTable(arguments);
   const bool isShort = arguments.has("-short");
   const bool listsObjects = !arguments.has("-stat") && !arguments.has("-summary");
   const bool wantsAllReady = arguments.has("-allReady");
@@ -67,7 +67,7 @@ void runFinalizeQueue(ShellSession& session, const ShellArguments& arguments) {
   AddressMemo addresses;
   for (const ObjectId object : access.finalizable()) {
     const Type& type = snapshot.typeOf(object);
-    if (methodTable.value_or(type.methodTable) != type.methodTable) continue;
+    if (!methodTable.admits(type.methodTable)) continue;
     const auto isReady = [&] { return std::ranges::binary_search(access.readyForFinalization(), object); };
     if (wantsAllReady && access.paths().isLive(object) && !isReady()) continue;
     statistics.add(object);
