@@ -33,6 +33,8 @@ constexpr auto kFactSources = std::to_array<FactSource>({
     {FieldFact::Count, "System.Collections.Hashtable", "_count"},
     {FieldFact::Count, "System.Text.StringBuilder", "m_ChunkLength"},
     {FieldFact::Count, "System.IO.MemoryStream", "_length"},
+    {FieldFact::Count, "System.MulticastDelegate", "_invocationCount", Reading::NumberIfNoPointer},
+    {FieldFact::Count, "System.Delegate", "_extraData", Reading::NumberIfNoPointer},  // Since .NET 11.
     {FieldFact::TaskState, "System.Threading.Tasks.Task", "m_stateFlags"},
     {FieldFact::Disposed, "System.IO.MemoryStream", "_isOpen", Reading::ByteClear},
     {FieldFact::Disposed, "System.Runtime.InteropServices.SafeHandle", "_state", Reading::LowBitSet},
@@ -52,7 +54,7 @@ bool liesInside(const LoadedType& type, std::uint64_t offset, std::uint32_t size
 }
 
 std::uint32_t sizeRead(Reading reading) {
-  if (reading == Reading::SumOfLockCounts) return kPointerSize;
+  if (reading == Reading::SumOfLockCounts || reading == Reading::NumberIfNoPointer) return kPointerSize;
   return reading == Reading::ByteSet || reading == Reading::ByteClear ? 1 : sizeof(std::uint32_t);
 }
 
@@ -95,6 +97,10 @@ std::optional<std::uint32_t> FactProbe::read(ObjectBytes object, const Memory& m
   switch (reading) {
     case Reading::Number:
       return object.field<std::uint32_t>(offset);
+    case Reading::NumberIfNoPointer: {
+      const auto number = object.field<std::int64_t>(offset);
+      return number > 0 && number <= INT32_MAX ? std::optional<std::uint32_t>(number) : std::nullopt;
+    }
     case Reading::Difference:
       return object.field<std::uint32_t>(offset) - object.field<std::uint32_t>(otherOffset);
     case Reading::SumOfLockCounts:

@@ -12,10 +12,11 @@ namespace gcdump {
 /// How to read one fact from the objects of one type.
 struct FactProbe {
   enum class Reading : std::uint8_t {
-    Number,           ///< A 32-bit integer.
-    Difference,       ///< Less the integer at `otherOffset`.
-    SumOfLockCounts,  ///< The field refers to a ConcurrentDictionary's tables.
-    ByteSet,          ///< This and the rest give 1 or nothing.
+    Number,             ///< A 32-bit integer.
+    NumberIfNoPointer,  ///< A word that may also be 0, a mark or a pointer, which give nothing.
+    Difference,         ///< Less the integer at `otherOffset`.
+    SumOfLockCounts,    ///< The field refers to a ConcurrentDictionary's tables.
+    ByteSet,            ///< This and the rest give 1 or nothing.
     ByteClear,
     NumberSet,
     LowBitSet,

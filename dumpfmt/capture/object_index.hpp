@@ -54,7 +54,10 @@ class ObjectIndex {
     if ((word.starts & bit) == 0 || raw(address) % kPointerSize != 0) return kNone<ObjectId>;
     return ObjectId{word.rank + std::popcount(word.starts & (bit - 1))};
   }
-  void prefetch(Address address) const { __builtin_prefetch(&words_[placeOf(address)]); }
+  /// GCC drops calls to a function that only prefetches, unless it is inlined first.
+  [[gnu::always_inline]] void prefetch(Address address) const {
+    __builtin_prefetch(&words_[placeOf(address)]);
+  }
 
   /// Calls `visit(Address)` for each object that starts in `[start, end)`.
   template <class Visit>
