@@ -71,6 +71,7 @@ Tallies Tallies::read(const Snapshot& snapshot) {
 bool isUserMethod(const Snapshot& snapshot, MethodId method) {
   if (!isSome(method)) return false;
   const Method& named = snapshot.methods[method];
+  if (named.typeName == "<dynamic>") return false;  // Emitted for a container or a serializer.
   return !isFrameworkName(isSome(named.module) ? snapshot.modules[named.module].assembly : named.typeName);
 }
 
@@ -84,7 +85,9 @@ IdVector<ThreadId, MethodId> jobsOfThreads(const Snapshot& snapshot) {
                             owner.starts_with("System.Threading.Thread.") ||
                             owner == "System.Threading.ExecutionContext";
     MethodId& job = jobs[root.thread];
-    if (isUserMethod(snapshot, root.method) || (!isPlumbing && !isUserMethod(snapshot, job)))
+    const bool isPool = owner.starts_with("System.Threading.PortableThreadPool") ||
+                        owner == "System.Threading.ThreadPoolWorkQueue";
+    if (isPool || isUserMethod(snapshot, root.method) || (!isPlumbing && !isUserMethod(snapshot, job)))
       job = root.method;
   }
   return jobs;

@@ -60,8 +60,8 @@ struct Tallies {
 /// False for kNone.
 bool isUserMethod(const Snapshot& snapshot, MethodId method);
 
-/// What each thread is there for: its outermost method of the program's own, else its outermost one that is
-/// no thread plumbing, else kNone. Only frames that hold a root are known.
+/// What each thread is there for: the thread pool's loop, else its outermost method of the program's own,
+/// else its outermost one that is no thread plumbing, else kNone. Only frames that hold a root are known.
 IdVector<ThreadId, MethodId> jobsOfThreads(const Snapshot& snapshot);
 
 /// The modules that can never be unloaded, and were emitted or are further copies of an assembly.

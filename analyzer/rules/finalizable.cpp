@@ -19,7 +19,7 @@ std::map<TypeId, FinalizableInstances> countFinalizable(const Heap& heap) {
   const auto add = [&](ObjectId object, bool isReady) {
     FinalizableInstances& instances = byType[snapshot.objects.types[object]];
     instances.objects.push_back(object);
-    instances.ready += isReady ? 1 : 0;
+
     if (suppressed.contains(object)) {
       ++instances.suppressed;
     } else if (isReady || !paths.isLive(object)) {

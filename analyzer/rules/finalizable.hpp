@@ -9,7 +9,6 @@ namespace gcdump {
 /// The instances of one type that are in either finalization queue, and what a recorder saw of earlier ones.
 struct FinalizableInstances {
   std::vector<ObjectId> objects;
-  std::uint64_t ready = 0;
   std::uint64_t suppressed = 0;
   /// Dead or ready, and not suppressed: their finalizer will run.
   std::uint64_t doomed = 0;

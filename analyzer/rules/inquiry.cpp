@@ -70,9 +70,9 @@ Inquiry::Inquiry(const Series& dumps)
   }
 }
 
-bool Inquiry::is(ShapeId shape, std::string_view className) const {
-  return isSome(shape) && kindOf(shape) != TypeKind::Array && !traits.isUserType(tree.shapes[shape].type) &&
-         classNameOf(typeNameOf(shape)) == className;
+bool Inquiry::is(TypeId type, std::string_view className) const {
+  const Type& named = snapshot.types[type];
+  return named.kind != TypeKind::Array && !traits.isUserType(type) && classNameOf(named.name) == className;
 }
 
 std::span<const ShapeId> Inquiry::childrenOf(ShapeId shape) const {

@@ -39,9 +39,12 @@ class Inquiry {
 
   const std::string& typeNameOf(ShapeId shape) const { return snapshot.types[tree.shapes[shape].type].name; }
   TypeKind kindOf(ShapeId shape) const { return snapshot.types[tree.shapes[shape].type].kind; }
-  /// Whether the shape's type is the framework's class of that name, such as "CallbackNode". Namespace, outer
-  /// class and type arguments are left out, since some sources lose them.
-  bool is(ShapeId shape, std::string_view className) const;
+  /// Whether the type is the framework's class of that name, such as "CallbackNode". Namespace, outer class
+  /// and type arguments are left out, since some sources lose them.
+  bool is(TypeId type, std::string_view className) const;
+  bool is(ShapeId shape, std::string_view className) const {
+    return isSome(shape) && is(tree.shapes[shape].type, className);
+  }
   std::span<const ShapeId> childrenOf(ShapeId shape) const;
   /// The shape at or above this one that hangs directly from its holder.
   ShapeId entryOf(ShapeId shape) const;

@@ -7,11 +7,8 @@
 namespace gcdump {
 namespace {
 
-/// 3% leaves out 81,920 bytes, the size that is chosen on purpose to stay clear of the default threshold.
-constexpr std::uint64_t kNearThresholdPercent = 97;
-
 std::vector<ObjectId> findBigObjects(const Snapshot& snapshot) {
-  const std::uint64_t least = snapshot.process.lohThreshold / 100 * kNearThresholdPercent;
+  const std::uint64_t least = nearThreshold(snapshot);
   std::uint32_t widest = 1;
   for (const Type& type : snapshot.types) widest = std::max(widest, type.componentSize);
   const std::uint64_t shortest = std::max<std::uint64_t>(least / widest / 2, 1);
@@ -27,7 +24,7 @@ std::vector<ObjectId> findBigObjects(const Snapshot& snapshot) {
 }  // namespace
 
 std::string thresholdSentence(const Snapshot& snapshot) {
-  return fmt::format("From {} bytes on, only a full collection frees an object.",
+  return fmt::format("From {} bytes on, an object is large, and only a full collection frees it.",
                      formatCount(snapshot.process.lohThreshold));
 }
 

@@ -8,6 +8,12 @@ namespace gcdump {
 inline constexpr std::string_view kLargeBufferAdvice =
     "Rent such buffers from ArrayPool<T>.Shared, reuse one, or work in smaller pieces.";
 
+/// The least size that is just under the line. This leaves out buffers of 81,920 bytes, the size that is
+/// chosen on purpose to stay clear of the default threshold.
+inline std::uint64_t nearThreshold(const Snapshot& snapshot) {
+  return snapshot.process.lohThreshold / 100 * 97;
+}
+
 /// Says what the threshold is, and what it costs to pass it.
 std::string thresholdSentence(const Snapshot& snapshot);
 

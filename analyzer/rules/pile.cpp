@@ -1,5 +1,6 @@
 #include "analyzer/rules/pile.hpp"
 
+#include "analyzer/graph/type_totals.hpp"
 #include "analyzer/growth/shape_path.hpp"
 #include "analyzer/text/source_names.hpp"
 
@@ -78,6 +79,18 @@ ShapeId Pile::carried(const std::function<bool(ShapeId)>& wanted) const {
 
 ShapeId Pile::carried(std::string_view className) const {
   return carried([&](ShapeId shape) { return inquiry.is(shape, className); });
+}
+
+bool Pile::awaitsFinalizersOf(std::string_view className) const {
+  const TypeTotals& totals = inquiry.heap.totals();
+  std::uint64_t dead = 0;
+  for (const TypeId type : inquiry.snapshot.types.ids()) {
+    if (totals.byType[type].deadCount != 0 && inquiry.is(type, className))
+      dead += totals.byType[type].deadCount;
+  }
+  const Finding& finding = growth.finding;
+  return dead * 2 >
+         (finding.countGrowth > 0 ? static_cast<std::uint64_t>(finding.countGrowth) : finding.count);
 }
 
 std::string Pile::callback() const {

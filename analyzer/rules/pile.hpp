@@ -31,6 +31,10 @@ class Pile {
   ShapeId carried(const std::function<bool(ShapeId)>& wanted) const;
   ShapeId carried(std::string_view className) const;
 
+  /// Whether most items have an owner of this framework class that has died, so that its finalizer will take
+  /// them out after the next collection.
+  bool awaitsFinalizersOf(std::string_view className) const;
+
   /// The program's own method that most items would call or resume, or "". One scan.
   std::string callback() const;
 };

@@ -12,7 +12,7 @@
 namespace gcdump {
 namespace {
 
-constexpr std::size_t kMaxInstructionsShown = 12;
+constexpr std::size_t kMaxInstructionsShown = 20;
 
 /// The types that share one finalizer.
 struct FinalizerUsers {
@@ -32,6 +32,20 @@ std::vector<std::string> nativeListing(const Method& method) {
   return lines;
 }
 
+void addFinalizationCost(const FinalizableInstances& all, Finding& finding) {
+  std::string queued =
+      fmt::format("Queued for finalization: {}", formatQuantity(all.objects.size(), "instance"));
+  if (all.suppressed > 0) queued += fmt::format(", {} with it suppressed", formatCount(all.suppressed));
+  if (all.doomed > 0) queued += fmt::format(", {} dead and kept for it", formatCount(all.doomed));
+  if (all.promoted > 0) queued += fmt::format(", {} of those already promoted", formatCount(all.promoted));
+  finding.evidence.push_back(queued + ".");
+  if (all.finalized > 0) {
+    finding.evidence.push_back(
+        fmt::format("Of {} allocated so far, {} were promoted a generation only to be finalized.",
+                    formatCount(all.allocated), formatCount(all.finalized)));
+  }
+}
+
 Finding describeEmptyFinalizer(const Inquiry& inquiry, MethodId finalizer, const FinalizerUsers& users) {
   const Snapshot& snapshot = inquiry.snapshot;
   const auto& byType = finalizableInstancesOf(inquiry.heap);
@@ -39,9 +53,9 @@ Finding describeEmptyFinalizer(const Inquiry& inquiry, MethodId finalizer, const
   for (const TypeId type : users.idle) {
     const FinalizableInstances& instances = byType.at(type);
     all.objects.insert(all.objects.end(), instances.objects.begin(), instances.objects.end());
-    for (const auto figure : {&FinalizableInstances::ready, &FinalizableInstances::suppressed,
-                              &FinalizableInstances::doomed, &FinalizableInstances::promoted,
-                              &FinalizableInstances::allocated, &FinalizableInstances::finalized}) {
+    for (const auto figure :
+         {&FinalizableInstances::suppressed, &FinalizableInstances::doomed, &FinalizableInstances::promoted,
+          &FinalizableInstances::allocated, &FinalizableInstances::finalized}) {
       all.*figure += instances.*figure;
     }
   }
@@ -60,16 +74,8 @@ Finding describeEmptyFinalizer(const Inquiry& inquiry, MethodId finalizer, const
   finding.evidence = {methods.size() > 1
                           ? fmt::format("The finalizer of {} only calls {}, which then does nothing.",
                                         finding.type, methodName(snapshot, methods[1]))
-                          : fmt::format("The finalizer of {} does nothing.", finding.type),
-                      fmt::format("{} queued for it, {} with finalization suppressed. {} are dead and must "
-                                  "outlive a collection to run it, and {} of those were promoted.",
-                                  formatQuantity(all.objects.size(), "instance"), formatCount(all.suppressed),
-                                  formatCount(all.doomed), formatCount(all.promoted))};
-  if (all.allocated > 0) {
-    finding.evidence.push_back(
-        fmt::format("Since the start, {} were allocated, and {} were promoted only to be finalized.",
-                    formatCount(all.allocated), formatCount(all.finalized)));
-  }
+                          : fmt::format("The finalizer of {} does nothing.", finding.type)};
+  addFinalizationCost(all, finding);
   finding.advice = users.isNeededByOthers
                        ? "Move the finalizer down to the subclasses that release something, or call "
                          "GC.SuppressFinalize in the constructor."

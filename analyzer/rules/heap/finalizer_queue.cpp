@@ -73,6 +73,13 @@ Finding describeQueue(const Inquiry& inquiry) {
   return finding;
 }
 
+bool hasQueueGrown(const Readings& queued, bool isForced) {
+  if (!queued.rises(kMinQueueGrowth)) return false;
+  // A queue that was empty one dump earlier may just have been filled.
+  const std::uint64_t previous = queued.values.end()[-2];
+  return previous != 0 && (!isForced || queued.last() * 4 > previous * 5);
+}
+
 void checkFinalizerQueue(Inquiry& inquiry) {
   const auto isQueued = [&](ShapeId shape) { return inquiry.rootKindOf(shape) == RootKind::FinalizerQueue; };
   // What only the queue holds is garbage, whichever pattern it forms.
@@ -88,13 +95,17 @@ void checkFinalizerQueue(Inquiry& inquiry) {
   if (queued.last() == 0) return;
   const FinalizerActivity activity = finalizerActivityOf(inquiry.snapshot);
   const bool isBlocked = isFinalizerBlocked(inquiry, activity);
-  // A queue that was empty one dump earlier may just have been filled.
-  const bool hasGrown =
-      queued.rises(isBlocked ? 1 : kMinQueueGrowth) && queued.isSeries() && queued.values.end()[-2] != 0;
-  if (!isBlocked && !hasGrown && queued.last() < kMinStandingQueue) return;
+  // dotnet-gcdump forces a collection, so its files always show a queue that was just filled.
+  const bool isForced = inquiry.snapshot.provenance.source == SourceKind::GcDumpFile;
+  const bool hasGrown = isBlocked ? queued.rises(kMinQueueGrowth) : hasQueueGrown(queued, isForced);
+  if (!isBlocked && !hasGrown && (isForced || queued.last() < kMinStandingQueue)) return;
 
   Finding finding = describeQueue(inquiry);
-  if (hasGrown || (isBlocked && queued.rises(kMinQueueGrowth))) queued.showGrowth(finding);
+  if (hasGrown) queued.showGrowth(finding);
+  if (isForced && queued.values.size() == 2) {
+    finding.severity = Severity::Warning;
+    finding.confidence = Confidence::Low;
+  }
   for (const Growth& symptom : symptoms) finding.bytesGrowth += symptom.finding.bytesGrowth;
   finding.rule = isBlocked ? "blocked-finalizer" : "finalizer-backlog";
   finding.evidence = {fmt::format("{} wait for the finalizer thread, most of them {}.",

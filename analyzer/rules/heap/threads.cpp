@@ -3,28 +3,36 @@
 
 #include "analyzer/graph/dominator_tree.hpp"
 #include "analyzer/rules/rule.hpp"
-#include "analyzer/text/figures.hpp"
+#include "analyzer/text/source_names.hpp"
 
 namespace gcdump {
 namespace {
 
 constexpr std::int64_t kMinAddedThreads = 10;
-/// The thread pool grows by itself, and some of the framework's threads take a moment to end.
+/// The thread pool grows and shrinks by itself.
 constexpr std::int64_t kMinAddedFrameworkThreads = 100;
 constexpr std::uint64_t kMinStandingThreads = 200;
 constexpr std::string_view kThreadType = "System.Threading.Thread";
 
 /// Whether a pile has an item for each thread: its Thread object, a local or a thread static.
-bool isPerThread(const Inquiry& inquiry, const Growth& growth) {
+bool isPerThread(const Inquiry& inquiry, const Growth& growth, const Readings& threads) {
+  constexpr std::int64_t kMaxItemsPerThread = 4;
   const Pile pile(inquiry, growth);
+  const std::int64_t added = growth.finding.countGrowth;
+  if (isSome(pile.owner()) ||
+      (pile.hasGrown() && (added <= 0 || added > threads.added() * kMaxItemsPerThread)))
+    return false;
   const RootKind root = inquiry.rootKindOf(pile.item());
-  const bool isRoot = !isSome(pile.owner()) && inquiry.tree.shapes[pile.entry()].count > 1;
-  return isRoot && (root == RootKind::Stack || root == RootKind::ThreadStatic ||
-                    inquiry.typeNameOf(pile.item()) == kThreadType);
+  const bool isLocal = (root == RootKind::Stack || root == RootKind::ThreadStatic) &&
+                       inquiry.tree.shapes[pile.entry()].count > 1;
+  return (isLocal && pile.hasGrown()) ||
+         (pile.item() == pile.entry() && inquiry.typeNameOf(pile.item()) == kThreadType);
 }
 
 void reportThreads(Inquiry& inquiry, const std::string& job, const Readings& threads,
-                   std::span<const ObjectId> held) {
+                   std::span<const Root> locals) {
+  std::vector<ObjectId> held;
+  for (const Root& local : locals) held.push_back(local.object);
   Finding finding{.rule = "piling-threads",
                   .holder = job.empty() ? "threads" : "threads in " + job,
                   .type = std::string(kThreadType),
@@ -32,8 +40,9 @@ void reportThreads(Inquiry& inquiry, const std::string& job, const Readings& thr
                   .bytes = inquiry.heap.dominators().retainedBytes(held)};
   if (threads.isSeries()) threads.showGrowth(finding);
   if (!held.empty()) {
-    finding.path = retentionPath(inquiry.heap, held.front());
     finding.example = inquiry.snapshot.addressOf(held.front());
+    finding.path = {{"local in " + methodName(inquiry.snapshot, locals.front().method),
+                     sourceTypeName(inquiry.snapshot.typeOf(held.front()).name), finding.example}};
   }
   finding.evidence = {fmt::format("{} are {}. Each has a native stack, and keeps its locals alive.",
                                   countedVictims(finding), job.empty() ? "running" : "in " + job)};
@@ -43,21 +52,22 @@ void reportThreads(Inquiry& inquiry, const std::string& job, const Readings& thr
 }
 
 /// The locals of the threads that have this job. One of the program's own types comes first.
-std::vector<ObjectId> localsOfJob(const Inquiry& inquiry, const std::string& job) {
+std::vector<Root> localsOfJob(const Inquiry& inquiry, const std::string& job) {
   const Snapshot& snapshot = inquiry.snapshot;
   BitSet<ThreadId> threads(snapshot.threads.size());
   const auto jobs = jobsOfThreads(snapshot);
   for (const ThreadId thread : jobs.ids()) {
     if (methodName(snapshot, jobs[thread]) == job) threads.insert(thread);
   }
-  std::vector<ObjectId> locals;
+  std::vector<Root> locals;
   for (const Root& root : snapshot.roots) {
     if (root.kind == RootKind::Stack && isSome(root.thread) && isSome(root.object) &&
         threads.contains(root.thread))
-      locals.push_back(root.object);
+      locals.push_back(root);
   }
-  std::ranges::stable_partition(
-      locals, [&](ObjectId local) { return inquiry.traits.isUserType(snapshot.objects.types[local]); });
+  std::ranges::stable_partition(locals, [&](const Root& local) {
+    return inquiry.traits.isUserType(snapshot.objects.types[local.object]);
+  });
   return locals;
 }
 
@@ -65,39 +75,43 @@ bool areTooManyThreads(const Readings& threads, std::int64_t leastAdded) {
   return threads.isSeries() ? threads.rises(leastAdded) : threads.last() >= kMinStandingThreads;
 }
 
+void reportJobs(Inquiry& inquiry) {
+  for (const Tally& job : inquiry.series.after().tallies.threadsByJob) {
+    // Such a thread refers to its watcher weakly, and ends soon after that has died.
+    if (job.name.starts_with("System.IO.FileSystemWatcher")) continue;
+    const Readings threads =
+        inquiry.read([&](const Summary& summary) { return countOf(summary.tallies.threadsByJob, job.name); });
+    const bool isUnknown = job.name == methodName(inquiry.snapshot, kNone<MethodId>);
+    const std::int64_t least =
+        isUnknown || isFrameworkName(job.name) ? kMinAddedFrameworkThreads : kMinAddedThreads;
+    if (areTooManyThreads(threads, least))
+      reportThreads(inquiry, isUnknown ? "" : job.name, threads, localsOfJob(inquiry, job.name));
+  }
+}
+
 void checkThreads(Inquiry& inquiry) {
+  const Readings threads =
+      inquiry.read([](const Summary& summary) { return summary.typeNamed(kThreadType).count; });
+  // Whether or not the threads are a fault, what each brings along is none of its own.
+  const std::vector<Growth> symptoms =
+      inquiry.takePiles([&](const Growth& pile) { return isPerThread(inquiry, pile, threads); });
+  const auto users = std::ranges::find_if(
+      symptoms, [&](const Growth& pile) { return Pile(inquiry, pile).hasUserVictims(); });
+
   const std::size_t findingsBefore = inquiry.findings.size();
-  const auto takeSymptoms = [&] {
-    return inquiry.takePiles([&](const Growth& pile) { return isPerThread(inquiry, pile); });
-  };
   const auto hasStacks = [](const Summary& summary) { return summary.provenance.has(Fact::Stacks); };
   if (std::ranges::all_of(inquiry.series.summaries, hasStacks)) {
-    for (const Tally& job : inquiry.series.after().tallies.threadsByJob) {
-      const Readings threads = inquiry.read(
-          [&](const Summary& summary) { return countOf(summary.tallies.threadsByJob, job.name); });
-      const bool isUnknown = job.name == methodName(inquiry.snapshot, kNone<MethodId>);
-      if (!areTooManyThreads(threads, isFrameworkName(job.name) ? kMinAddedFrameworkThreads
-                                                                : kMinAddedThreads * (isUnknown ? 2 : 1)))
-        continue;
-      reportThreads(inquiry, isUnknown ? "" : job.name, threads, localsOfJob(inquiry, job.name));
-    }
-  } else {
-    const Readings threads =
-        inquiry.read([](const Summary& summary) { return summary.typeNamed(kThreadType).count; });
-    const bool holdUsers = std::ranges::any_of(inquiry.piles, [&](const Growth& pile) {
-      return isPerThread(inquiry, pile) && Pile(inquiry, pile).hasUserVictims();
-    });
-    if (areTooManyThreads(threads, holdUsers ? kMinAddedThreads : kMinAddedFrameworkThreads))
-      reportThreads(inquiry, "", threads, {});
+    reportJobs(inquiry);
+  } else if (users != symptoms.end() && areTooManyThreads(threads, kMinAddedThreads)) {
+    reportThreads(inquiry, "", threads, {});
   }
   if (inquiry.findings.size() == findingsBefore) return;
   Finding& finding = inquiry.findings.back();
-  for (const Growth& symptom : takeSymptoms()) {
-    finding.bytesGrowth += symptom.finding.bytesGrowth;
-    if (!finding.path.empty() || !Pile(inquiry, symptom).hasUserVictims()) continue;
-    finding.path = symptom.finding.path;
-    finding.example = symptom.finding.example;
-    finding.bytes = symptom.finding.bytes;
+  for (const Growth& symptom : symptoms) finding.bytesGrowth += symptom.finding.bytesGrowth;
+  if (finding.path.empty() && users != symptoms.end()) {
+    finding.path = users->finding.path;
+    finding.example = users->finding.example;
+    finding.bytes = users->finding.bytes;
   }
 }
 

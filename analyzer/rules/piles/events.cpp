@@ -114,8 +114,8 @@ void explainSubscribers(const Pile& pile, const Subscriptions& group, Finding& f
   }
   finding.evidence = {fmt::format("{} {} subscribed{}.", countedVictims(finding),
                                   finding.count == 1 ? "is" : "are", through)};
-  finding.advice =
-      fmt::format("Unsubscribe with -= when a {} is done, for example in its Dispose.", shortTypeName(type));
+  finding.advice = fmt::format("Unsubscribe with -= when the {} is done, for example in its Dispose.",
+                               shortTypeName(type));
 }
 
 bool explainEvent(const Pile& pile, Finding& finding) {

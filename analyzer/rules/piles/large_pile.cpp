@@ -12,7 +12,7 @@ ShapeId largeBuffersOf(const Pile& pile) {
   const Inquiry& inquiry = pile.inquiry;
   return pile.carried([&](ShapeId id) {
     const Shape& shape = inquiry.tree.shapes[id];
-    return shape.bytes >= shape.count * inquiry.snapshot.process.lohThreshold &&
+    return shape.bytes >= shape.count * nearThreshold(inquiry.snapshot) &&
            shape.bytes * 2 >= inquiry.tree.shapes[pile.item()].totalBytes;
   });
 }
@@ -25,10 +25,13 @@ bool isLargePile(const Pile& pile) {
 bool explainLargePile(const Pile& pile, Finding& finding) {
   const ShapeId buffers = largeBuffersOf(pile);
   const Shape& shape = pile.inquiry.tree.shapes[buffers];
+  const Snapshot& snapshot = pile.inquiry.snapshot;
+  const std::uint64_t size = shape.bytes / shape.count;
   finding.evidence = {
-      fmt::format("{} pile up here, {} about {} bytes each. {}", countedVictims(finding),
+      fmt::format("{} pile up here, {} about {} bytes each{}. {}", countedVictims(finding),
                   buffers == pile.victim() ? "of" : "with a " + pile.inquiry.typeNameOf(buffers) + " of",
-                  formatCount(shape.bytes / shape.count), thresholdSentence(pile.inquiry.snapshot))};
+                  formatCount(size), size < snapshot.process.lohThreshold ? ", just under the threshold" : "",
+                  thresholdSentence(snapshot))};
   finding.advice = "Let go of them when their work is done, and rent such buffers from ArrayPool<T>.Shared.";
   return true;
 }

@@ -12,15 +12,6 @@ bool isTimerPile(const Pile& pile) {
   return pile.inquiry.is(pile.item(), "TimerQueueTimer");
 }
 
-/// A Timer that nothing refers to has a finalizable part, which stops it after the next collection.
-bool willStopByThemselves(const Pile& pile) {
-  const Inquiry& inquiry = pile.inquiry;
-  const Readings held = inquiry.read(
-      [](const Summary& summary) { return summary.typeNamed("System.Threading.TimerHolder").count; });
-  const std::uint64_t dropped = inquiry.series.after().typeNamed("System.Threading.TimerHolder").deadCount;
-  return dropped * 2 > inquiry.tree.shapes[pile.item()].count && dropped > held.recent();
-}
-
 bool explainTimers(const Pile& pile, Finding& finding) {
   const std::string callback = pile.callback();
   // Which of a queue's two lists has a timer depends on the moment.
@@ -36,7 +27,7 @@ bool explainTimers(const Pile& pile, Finding& finding) {
     finding.advice =
         "Dispose the timer when its owner is done. A running timer keeps its callback and state alive.";
   }
-  if (willStopByThemselves(pile)) {
+  if (pile.awaitsFinalizersOf("TimerHolder")) {
     finding.severity = Severity::Warning;
     finding.evidence.emplace_back("Nothing refers to these Timer objects, so a collection will stop them.");
   }

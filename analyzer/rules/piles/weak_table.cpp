@@ -9,10 +9,17 @@ namespace {
 constexpr std::uint64_t kMinDependents = 100;
 
 bool isDependentPile(const Pile& pile) {
-  return pile.inquiry.tree.shapes[pile.item()].via == ReferenceKind::Dependent;
+  const Inquiry& inquiry = pile.inquiry;
+  if (inquiry.tree.shapes[pile.item()].via == ReferenceKind::Dependent) return true;
+  // A .gcdump makes a root of each value.
+  return !isSome(pile.owner()) && inquiry.rootKindOf(pile.item()) == RootKind::Other &&
+         isSome(pile.carried("ConditionalWeakTable"));
 }
 
 bool explainDependents(const Pile& pile, Finding& finding) {
+  // The entries of a table that has died go with the next collection.
+  if (!isSome(pile.carried("ConditionalWeakTable")) && pile.awaitsFinalizersOf("ConditionalWeakTable"))
+    return false;
   finding.evidence = {
       fmt::format("{} are ConditionalWeakTable values under a key that lives on.", countedVictims(finding))};
   finding.advice = "Remove the entry when it is done with, or use a key that dies with it.";

@@ -15,6 +15,12 @@ sealed class EmptyFinalizer : Sample
 {
     readonly Shape[] _onScreen = new Shape[100];
 
+    public override void WarmUp()
+    {
+        Step();
+        CollectAndFinalize();
+    }
+
     protected override void Operate(int id) =>
         _onScreen[id % _onScreen.Length] = IsFixed ? new Shape() : new Polygon();
 }

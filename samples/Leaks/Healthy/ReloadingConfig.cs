@@ -1,22 +1,23 @@
 using Microsoft.Extensions.Configuration;
-using Microsoft.Extensions.FileProviders;
 
 namespace Healthy;
 
-/// <summary>The file watcher of a disposed configuration takes a moment to stop, and then lets go.</summary>
+/// <summary>The file watcher of a disposed configuration has a thread, which ends some time after it.</summary>
 sealed class ReloadingConfig : Sample
 {
     readonly DirectoryInfo _folder = Directory.CreateTempSubdirectory();
 
-    // Each watcher takes one of the user's 128 inotify instances while it lasts.
-    protected override int OperationsPerStep => 15;
+    // Each watcher takes one of the user's inotify instances while it lasts, and there may be only 128.
+    protected override int OperationsPerStep => 25;
 
     protected override void Operate(int id)
     {
-        using var files = new PhysicalFileProvider(_folder.FullName);
         using var configuration = new ConfigurationManager();
-        configuration.AddJsonFile(files, "settings.json", optional: true, reloadOnChange: true);
+        var path = Path.Combine(_folder.FullName, "settings.json");
+        configuration.AddJsonFile(path, optional: true, reloadOnChange: true);
     }
+
+    protected override void EndStep() => GC.Collect();
 
     public override void Dispose() => _folder.Delete();
 }
