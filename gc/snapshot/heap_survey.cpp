@@ -1,7 +1,6 @@
 #include "gc/snapshot/heap_survey.hpp"
 
 #include <array>
-#include <map>
 
 #include "gc/runtime/gathered.hpp"
 #include "gc/runtime/regions.hpp"
@@ -64,17 +63,6 @@ void surveyFinalization(const RunningEngine& engine, const Memory& memory, HeapL
   }
 }
 
-std::map<std::string, std::int64_t> configurationOf(gcapi::Collector& collector) {
-  using Entry = std::pair<const char*, std::int64_t>;
-  Gathered<Entry> entries;
-  collector.visitConfiguration(
-      &entries, [](void* state, const char* name, const char*, gcapi::ConfigurationType, std::int64_t value) {
-        static_cast<Gathered<Entry>*>(state)->add({name, value});
-      });
-  const std::vector<Entry> all = entries.take();
-  return {all.begin(), all.end()};
-}
-
 /// The stock collector's own figure dates from its last collection. What it has committed, it has made
 /// readable.
 std::uint64_t readableBytesIn(const Memory& memory, AddressSpan span) {
@@ -115,14 +103,6 @@ void surveyHeap(const Layer& layer, const Memory& memory, HeapLayout& layout) {
 
 void surveyCollector(const Layer& layer, const Memory& memory, ProcessInfo& process) {
   gcapi::Collector& collector = layer.engine.collector;
-  auto configuration = configurationOf(collector);
-  gcapi::CollectorSettings settings;
-  collector.getSettings(&settings);
-  process.isServerGc = configuration["ServerGC"] != 0;
-  process.isConcurrentGc = configuration["ConcurrentGC"] != 0;
-  process.hasRegions = true;
-  process.lohThreshold = collector.lohThreshold();
-  process.heapHardLimit = settings.heapHardLimit;
   process.allocatedBytes = collector.allocatedBytes();
   for (int generation = 0; generation <= gcapi::kMaxGeneration; ++generation) {
     process.collections.push_back(collector.collectionCount(generation, 0));
@@ -133,7 +113,6 @@ void surveyCollector(const Layer& layer, const Memory& memory, ProcessInfo& proc
     process.hasDatas = variables.hasDatas();
     process.committedBytes = readableBytesIn(memory, layer.heapBounds);
   } else {
-    process.heapCount = std::max<std::int64_t>(configuration["HeapCount"], 1);
     process.committedBytes = reportedCommittedBytes(collector);
   }
 }

@@ -11,7 +11,7 @@ namespace gcdump {
 /// which would reuse the memory of the runtime's threads.
 void surveyHeap(const Layer& layer, const Memory& memory, HeapLayout& layout);
 
-/// Adds the collector's configuration and counters.
+/// Adds the collector's counters.
 void surveyCollector(const Layer& layer, const Memory& memory, ProcessInfo& process);
 
 }  // namespace gcdump

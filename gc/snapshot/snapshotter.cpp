@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "gc/snapshot/configuration.hpp"
 #include "gc/snapshot/forked_child.hpp"
 #include "gc/snapshot/memory_guard.hpp"
 #include "gc/snapshot/pause.hpp"
@@ -82,6 +83,7 @@ DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Att
       job.warnings.push_back(warning);
   }
   job.process = process_;
+  readConfiguration(layer_.engine.collector, job.process);
   job.process.label = request.label;
   job.process.residentBytes = ProcessView().residentBytes();
   return job;

@@ -77,6 +77,7 @@ TEST_CASE("a request carries any text and an open file, and a failure is thrown"
 TEST_CASE("sockets are private, may lie deep, and are swept once nobody listens") {
   const ScratchFolder scratch;
   const std::string deep(200, 'd');
+  std::filesystem::create_directory(scratch.path() + "/" + deep);
   scratch.write(deep + "/gcdump-9-1.sock", "not a socket");
   const SocketFolder folder(scratch.path() + "/" + deep);
   const SocketName alive = SocketFolder::newName(1, 0xa);

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "gc/snapshot/memory_guard.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
@@ -5,8 +7,15 @@
 namespace gcdump {
 namespace {
 
+struct ScratchTree : ScratchFolder {
+  void write(const std::string& name, const std::string& text) const {
+    create_directories(std::filesystem::path(path() + "/" + name).parent_path());
+    ScratchFolder::write(name, text);
+  }
+};
+
 /// A /proc whose process is in a pod of 1,000 MB, under version 2 of control groups.
-struct Pod : ScratchFolder {
+struct Pod : ScratchTree {
   Pod() {
     write("meminfo", "MemTotal: 9000000 kB\nMemAvailable:    8000000 kB\n");
     write("self/cgroup", "0::/pod/app\n");
@@ -30,7 +39,7 @@ TEST_CASE("the limit of an enclosing group counts, and cached files that are not
 }
 
 TEST_CASE("version 1 is read where a container has only its own group mounted") {
-  const ScratchFolder proc;
+  const ScratchTree proc;
   proc.write("self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/docker/abc\n0::/\n");
   proc.write("self/mountinfo",
              "30 20 0:26 /docker/abc " + proc.path() + "/memory rw - cgroup cgroup rw,memory\n");
