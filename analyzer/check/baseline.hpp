@@ -1,0 +1,39 @@
+// The findings that a code base already had, so that only new ones fail. docs/ci.md has the format.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "analyzer/growth/finding.hpp"
+
+namespace gcdump {
+
+class Baseline {
+ public:
+  static constexpr int kVersion = 1;
+
+  void add(const Finding& finding) {
+    add(finding.fingerprint(), {finding.rule, finding.holder, finding.type});
+  }
+  /// Also under another rule: which one sees a leak first can depend on the order of the tests.
+  bool contains(const Finding& finding) const;
+  std::size_t size() const { return entries_.size(); }
+
+  /// Sorted and free of figures, so that the file changes only when a leak comes or goes.
+  std::string text() const;
+  static Baseline parse(std::string_view text, const std::string& path);
+
+ private:
+  struct Entry {
+    std::string rule;
+    std::string holder;
+    std::string type;
+  };
+  void add(const std::string& fingerprint, Entry entry);
+
+  std::map<std::string, Entry> entries_;
+  std::set<std::pair<std::string, std::string>> holdersAndTypes_;
+};
+
+}  // namespace gcdump

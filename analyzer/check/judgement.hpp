@@ -1,0 +1,48 @@
+// What the dumps of one process show, before any policy says what fails.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/check/policy.hpp"
+#include "analyzer/check/recording.hpp"
+#include "analyzer/growth/series.hpp"
+
+namespace gcdump {
+
+struct HostFinding {
+  Finding finding;
+  std::vector<std::string> tests;  ///< The tests or test classes behind it, where they are known.
+  std::string dump;                ///< The one that its addresses are from.
+};
+
+struct Judgement {
+  std::string host;
+  /// What was looked at: "50 tests, with snapshots after 16, 32 and 50".
+  std::string scope;
+  std::vector<std::string> dumps;
+  std::vector<HostFinding> findings;  ///< Worst first.
+  std::vector<std::string> warnings;
+  /// Why a lack of findings means nothing. Empty if it does mean that nothing leaks.
+  std::string doubt;
+
+  /// Sorts the findings, which are about `heap`, and adds them with the budgets that it exceeds.
+  void conclude(std::vector<Finding> found, const Heap& heap, const Policy& policy);
+};
+
+/// Two or more dumps of any kind.
+Judgement judgeDumps(const Series& series, const Policy& policy);
+
+/// One for each process that counts: the test hosts that ran tests, or where the command involved none, the
+/// programs. If there is no such process, one that holds only a doubt.
+std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings, const Policy& policy,
+                                       const OpenOptions& options);
+Judgement judgeTestRun(const Recording& recording, Series series, const Policy& policy);
+Judgement judgeProgramRun(const Recording& recording, const Policy& policy, const OpenOptions& options);
+
+/// For GcDump.Testing: dumps with `repetitions` of one scenario between them. Only what grows along counts.
+Judgement judgeRepetitions(const Series& series, std::uint64_t repetitions);
+/// For GcDump.Testing: a leak if the object of the weak handle at `handle` is alive.
+Judgement judgeCollection(const Heap& heap, Address handle);
+
+}  // namespace gcdump

@@ -1,0 +1,95 @@
+// A check as SARIF 2.1.0.
+
+#include <fmt/core.h>
+
+#include <cctype>
+#include <nlohmann/json.hpp>
+
+#include "analyzer/check/check_report.hpp"
+
+namespace gcdump {
+namespace {
+
+std::string uriOf(std::string_view path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const unsigned char letter : path) {
+    const bool isPlain =
+        std::isalnum(letter) != 0 || std::string_view("/-._~").find(char(letter)) != std::string_view::npos;
+    uri += isPlain ? std::string(1, char(letter)) : fmt::format("%{:02X}", letter);
+  }
+  return uri;
+}
+
+/// Braces mark placeholders in a message, and `[text](target)` is a link.
+Json sarifMessage(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    if (letter == '{' || letter == '}') escaped += letter;
+    if (letter == '(' && escaped.ends_with(']')) escaped += ' ';
+    escaped += letter;
+  }
+  return {{"text", escaped}};
+}
+
+/// Code scanning drops a result without a file, so one with no known line points at the policy.
+Json sarifLocation(const CheckedFinding& each, const std::string& policyPath) {
+  const Origin* place = each.location();
+  const std::string file = place != nullptr     ? sourcePath(*place)
+                           : policyPath.empty() ? kPolicyFileName
+                                                : policyPath;
+  return {
+      {"physicalLocation",
+       {{"artifactLocation", {{"uri", uriOf(file)}}},
+        {"region", {{"startLine", place != nullptr ? place->line : 1}}}}},
+      {"logicalLocations", Json::array({{{"fullyQualifiedName", each.finding.holder}, {"kind", "member"}}})}};
+}
+
+Json sarifResult(const CheckedFinding& each, const std::string& policyPath) {
+  const Finding& finding = each.finding;
+  Json result = {{"ruleId", finding.rule},
+                 {"level", each.outcome == Outcome::Fails ? "error" : "warning"},
+                 {"message", sarifMessage(each.title() + "\n" + each.details())},
+                 {"locations", Json::array({sarifLocation(each, policyPath)})},
+                 {"partialFingerprints", {{"gcdump/v1", finding.fingerprint()}}},
+                 {"properties",
+                  {{"host", each.host},
+                   {"type", finding.type},
+                   {"count", finding.count},
+                   {"bytes", finding.bytes},
+                   {"tests", each.tests}}}};
+  if (!each.isShown())
+    result["suppressions"] = Json::array({{{"kind", "external"}, {"justification", each.reason}}});
+  return result;
+}
+
+}  // namespace
+
+std::string CheckReport::sarif(std::string_view toolVersion) const {
+  Json rules = Json::array();
+  Json results = Json::array();
+  std::set<std::string> described;
+  for (const CheckedFinding& each : findings) {
+    results.push_back(sarifResult(each, policyPath));
+    if (described.insert(each.finding.rule).second) {
+      rules.push_back({{"id", each.finding.rule},
+                       {"shortDescription", {{"text", "Managed heap: " + each.finding.rule}}},
+                       {"help", sarifMessage(each.finding.advice)}});
+    }
+  }
+  Json notifications = Json::array();
+  for (const std::string& error : errors())
+    notifications.push_back({{"level", "error"}, {"message", sarifMessage(error)}});
+  for (const std::string& warning : warnings)
+    notifications.push_back({{"level", "warning"}, {"message", sarifMessage(warning)}});
+  const Json run = {{"tool", {{"driver", {{"name", "gcdump"}, {"version", toolVersion}, {"rules", rules}}}}},
+                    {"invocations", Json::array({{{"executionSuccessful", errors().empty()},
+                                                  {"toolExecutionNotifications", notifications}}})},
+                    {"results", results}};
+  return renderJson(
+      {{"$schema",
+        "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+       {"version", "2.1.0"},
+       {"runs", Json::array({run})}});
+}
+
+}  // namespace gcdump

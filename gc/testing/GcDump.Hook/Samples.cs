@@ -1,0 +1,34 @@
+namespace GcDump.Hook;
+
+/// <summary>The snapshots of this process. Only the first and the latest few stay on disk.</summary>
+/// <param name="unit">What positions count: "tests" or "ms".</param>
+internal sealed class Samples(string unit, int latestKept)
+{
+    private readonly List<string> kept = [];
+    private bool hasFailed;
+
+    public void Take(long position)
+    {
+        if (!Collect("sample", position, $"after-{position}-{unit}.dump"))
+            return;
+        kept.Add($"after-{position}-{unit}.dump");
+        if (kept.Count <= 1 + latestKept)
+            return;
+        File.Delete(Path.Combine(Journal.Folder, kept[1]));
+        kept.RemoveAt(1);
+    }
+
+    /// <summary>Returns whether there is a last snapshot now. It replaces any earlier one.</summary>
+    public bool TakeLast(long position) => Collect("last", position, "last.dump");
+
+    private bool Collect(string keyword, long position, string file)
+    {
+        if (hasFailed)
+            return false;
+        hasFailed = true;
+        Tool.Collect(Path.Combine(Journal.Folder, file), $"after {position} {unit}", !ThisProcess.IsExiting);
+        Journal.Write(keyword, $"{position} {file}");
+        hasFailed = false;
+        return true;
+    }
+}

@@ -1,0 +1,92 @@
+using System.Reflection;
+
+namespace GcDump.Hook;
+
+/// <summary>
+/// Samples a test host. The number of tests is unknown, so it is sampled each time that number doubles, and
+/// the check decides afterwards where warm-up ended. Tests that are about to start wait for a snapshot.
+/// </summary>
+internal static class TestRun
+{
+    private const int FirstSample = 4;
+
+    private static readonly object Gate = new();
+    private static readonly Samples Samples = new("tests", latestKept: 3);
+    private static XunitEvents? xunitEvents;
+    private static bool hasFrameworkSignal;
+    private static long started;
+    private static long startedAtEnd;
+    private static long nextSample = FirstSample;
+
+    public static void Start()
+    {
+        Journal.Open("tests");
+        ThisProcess.AtExit(End);
+        if (!ThisProcess.IsVsTestHost)
+            ThisProcess.AfterMain(End);
+        if (ThisProcess.Uses("xunit.core") || ThisProcess.Uses("xunit.v3.core"))
+            xunitEvents ??= new XunitEvents();
+        OnEachAssembly(TestContexts.Watch);
+        // xUnit v3 runs its tests in a process of their own, and only reports them to VSTest's host.
+        if (ThisProcess.IsVsTestHost && !ThisProcess.Uses("xunit.v3.core"))
+            OnEachAssembly(VsTestSession.OnAssemblyLoaded);
+    }
+
+    /// <summary>The framework is about to run a test on this thread.</summary>
+    public static void TestStarting(string name)
+    {
+        lock (Gate)
+        {
+            // The runner may have reported this same test first.
+            if (!hasFrameworkSignal)
+                started = 0;
+            hasFrameworkSignal = true;
+            Count(name);
+            TestMark.Set(started - 1);
+        }
+    }
+
+    /// <summary>The runner heard of a test, maybe late. It counts only where the framework says nothing.</summary>
+    public static void TestReported(string name)
+    {
+        lock (Gate)
+        {
+            if (!hasFrameworkSignal)
+                Count(name);
+        }
+    }
+
+    /// <summary>Tests are over, as far as the caller knows. The earliest such moment is the one that counts.</summary>
+    public static void End()
+    {
+        lock (Gate)
+        {
+            if (started == startedAtEnd)
+                return;
+            startedAtEnd = started;
+            foreach (string name in TestClasses.Names())
+                Journal.Write("class", name);
+            if (Samples.TakeLast(started) && Tool.FindLeaks(Journal.Folder) != null)
+            {
+                Thread.Sleep(Tool.Grace);
+                Samples.TakeLast(started);
+            }
+        }
+    }
+
+    private static void OnEachAssembly(Action<Assembly> watch) =>
+        AppDomain.CurrentDomain.AssemblyLoad += (_, loaded) =>
+            Journal.Guard(() => watch(loaded.LoadedAssembly));
+
+    private static void Count(string name)
+    {
+        long finished = started++;
+        if (finished >= nextSample)
+        {
+            nextSample *= 2;
+            Samples.Take(finished);
+        }
+        // The arguments of a test may be secrets.
+        Journal.Write("test", name.Split('(')[0].TrimEnd());
+    }
+}

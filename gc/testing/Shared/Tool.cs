@@ -1,0 +1,75 @@
+using System.Diagnostics;
+using System.Text;
+
+namespace GcDump;
+
+/// <summary>Runs the gcdump program that belongs to the recorder in this process.</summary>
+internal static class Tool
+{
+    /// <summary>The exit code with which <c>gcdump check</c> reports a leak.</summary>
+    public const int FoundLeak = 1;
+
+    public const string RecorderVariable = "DOTNET_GCPath";
+
+    /// <summary>How long timers and queued work get to let go of an object before it counts as leaked.</summary>
+    public static readonly TimeSpan Grace = TimeSpan.FromSeconds(1);
+
+    public static readonly int ProcessId = Process.GetCurrentProcess().Id;
+
+    private static readonly string Recorder = Environment.GetEnvironmentVariable(RecorderVariable) ?? "";
+
+    public static bool HasRecorder => Path.GetFileName(Recorder) == "libgcdump_gc.so";
+
+    /// <summary>Dumps this process.</summary>
+    /// <param name="path">The new file.</param>
+    /// <param name="label">What the dump calls itself.</param>
+    /// <param name="settles">Whether to collect garbage first, and let finalizers run for a limited time.</param>
+    public static void Collect(string path, string label, bool settles = true)
+    {
+        string[] settling = settles ? ["--settle", "--settle-limit=2"] : [];
+        Run(["collect", "-p", $"{ProcessId}", "-o", path, "--quiet", $"--label={label}", .. settling]);
+    }
+
+    /// <summary>The report of <c>gcdump check</c> if it finds a leak, otherwise null.</summary>
+    public static string? FindLeaks(params string[] arguments) => Run(["check", "--no-policy", .. arguments]);
+
+    private static string? Run(string[] arguments)
+    {
+        var start = new ProcessStartInfo(FindProgram())
+        {
+            RedirectStandardInput = true,
+            RedirectStandardOutput = true,
+            RedirectStandardError = true,
+            StandardOutputEncoding = Encoding.UTF8,
+            StandardErrorEncoding = Encoding.UTF8,
+        };
+        // Every runtime that loads the recorder has this property, though .NET Standard 2.0 lacks it.
+        var list = (ICollection<string>)typeof(ProcessStartInfo).GetProperty("ArgumentList")!.GetValue(start);
+        Array.ForEach(arguments, list.Add);
+
+        using Process process = Process.Start(start);
+        using StreamWriter input = process.StandardInput;
+        using StreamReader output = process.StandardOutput;
+        using StreamReader errors = process.StandardError;
+        // Blocking reads, because the caller may be starving the thread pool. A pipe holds the few warnings.
+        string report = output.ReadToEnd();
+        string problem = errors.ReadToEnd().Trim();
+        process.WaitForExit();
+        return process.ExitCode switch
+        {
+            0 => null,
+            FoundLeak => report,
+            _ => throw new InvalidOperationException(
+                problem.Length > 0 ? problem : $"gcdump {arguments[0]} exited with {process.ExitCode}"
+            ),
+        };
+    }
+
+    private static string FindProgram()
+    {
+        string installed = Path.GetFullPath(
+            Path.Combine(Path.GetDirectoryName(Recorder), "../../bin/gcdump")
+        );
+        return File.Exists(installed) ? installed : "gcdump";
+    }
+}

@@ -1,0 +1,143 @@
+"""`gcdump check -- dotnet test` with the real packages of four frameworks, under both runners."""
+
+import contextlib
+import json
+import os
+import shlex
+import signal
+import uuid
+from pathlib import Path
+
+import pytest
+from frameworks import FRAMEWORKS, QUIET, assembly, dotnet_test
+from harness import GCROOT, ROOT, gcdump, run
+
+# For each fault: the rule, holder and type that must be found.
+FAULTS = {
+    "event": ("static-event", "Shop.Prices.Changed", "Shop.Cart"),
+    "cache": ("unbounded-cache", "Shop.QuoteCache.quotes", "Shop.Quote"),
+    "timer": ("timer", "System.Threading.TimerQueue", "Shop.StockPoller"),
+}
+CLASS = "Shop.Tests.CheckoutTests"
+RUNNERS = pytest.mark.parametrize("runner", FRAMEWORKS)
+
+
+def check(folder, command, suite, status, **variables):
+    env = {**QUIET, "SUITE": suite, **variables}
+    return json.loads(
+        gcdump("check", "--format", "json", "--", *command, cwd=folder, env=env, status=status).stdout
+    )
+
+
+def found(result):
+    return sorted((f["host"], f["rule"], f["holder"], f["type"], f["count"]) for f in result["findings"])
+
+
+def expected(runner, faults):
+    return sorted((f"Shop.{name}", *FAULTS[fault], 50) for name in FRAMEWORKS[runner] for fault in faults)
+
+
+def assert_clean(result, runner):
+    assert (result["findings"], result["warnings"]) == ([], [])
+    scope = "50 tests, compared after 16, 32, 50"
+    assert result["hosts"] == [{"name": f"Shop.{name}", "scope": scope} for name in FRAMEWORKS[runner]]
+
+
+@RUNNERS
+def test_fixed_twin_passes_and_leaves_nothing(runner, tmp_path):
+    assert_clean(check(tmp_path, dotnet_test(runner, tmp_path), "", 0), runner)
+    assert not (tmp_path / "gcdump-dumps").exists()
+    assert not list(Path(os.environ["TMPDIR"]).glob("gcdump-check-*"))
+
+
+@RUNNERS
+def test_subscribers_cache_entries_and_timers_fail(runner, tmp_path):
+    result = check(tmp_path, dotnet_test(runner, tmp_path), "event,cache,timer", 1)
+    assert found(result) == expected(runner, FAULTS)
+    for finding in result["findings"]:
+        assert finding["fails"] and finding["severity"] == "leak"
+        if finding["rule"] == "timer":
+            assert finding["tests"] == [f"{CLASS}.Case{number:02}" for number in range(1, 51)]
+        assert finding["tests"] and all(name.startswith(CLASS) for name in finding["tests"])
+        assert finding["type"] in run(GCROOT, *shlex.split(finding["gcroot"])[1:], cwd=tmp_path).stdout
+
+    (kept,) = (tmp_path / "gcdump-dumps").glob("run-*")
+    assert found(json.loads(gcdump("check", "--format", "json", kept, status=1).stdout)) == found(result)
+
+
+def test_a_few_leaking_tests_and_finished_instances_are_found(tmp_path):
+    result = check(tmp_path, dotnet_test("vstest", tmp_path), "burst,instance", 1)
+    for name in FRAMEWORKS["vstest"]:
+        # NUnit runs all tests of a class on one instance.
+        instances = 1 if name == "NUnit" else 3
+        assert [row[1:] for row in found(result) if row[0] == f"Shop.{name}"] == [
+            ("finished-test", "Shop.Prices.Changed", CLASS, instances),
+            (*FAULTS["event"], 14),
+        ]
+
+
+@RUNNERS
+def test_a_failing_test_fails_the_run(runner, tmp_path):
+    result = check(tmp_path, dotnet_test(runner, tmp_path), "failure", 3)
+    assert (result["passed"], result["findings"], len(result["errors"])) == (False, [], 1)
+
+
+@pytest.mark.parametrize("framework", ["MSTest", "NUnit", "XunitV3"])
+def test_last_snapshot_comes_before_the_assembly_is_torn_down(framework, tmp_path):
+    result = check(tmp_path, ["dotnet", assembly(framework)], "cache,teardown", 1)
+    assert found(result) == [(f"Shop.{framework}", *FAULTS["cache"], 50)]
+
+
+def test_a_run_of_no_tests_is_an_error(tmp_path):
+    result = check(tmp_path, ["dotnet", "test", assembly("XunitV2"), "--filter", "Name=None"], "", 2)
+    assert "no test was seen to run in Shop.XunitV2" in result["errors"][0]
+
+
+def processes_with(variable):
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if variable.encode() in (process / "environ").read_bytes():
+                yield process
+
+
+def test_build_servers_stay_on_without_our_libraries(tmp_path):
+    for name in ("A", "B"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / f"{name}.csproj").write_text('<Project Sdk="Microsoft.NET.Sdk" />')
+    (tmp_path / "Directory.Build.props").write_text((ROOT / "Directory.Build.props").read_text())
+    (tmp_path / "Two.slnx").write_text(
+        '<Solution><Project Path="A/A.csproj"/><Project Path="B/B.csproj"/></Solution>'
+    )
+    # These give the build servers of its own, by which the test knows them.
+    token = uuid.uuid4().hex
+    own = {"SharedCompilationId": token, "MSBUILDNODEHANDSHAKESALT": token, "MSBUILDDISABLENODEREUSE": "0"}
+    try:
+        result = check(
+            tmp_path,
+            ["dotnet", "test", "-m:2", "-nodeReuse:true", "-p:UseSharedCompilation=true"],
+            "",
+            2,
+            **own,
+        )
+        assert result["errors"] == ["Cannot judge the run: no test host was recorded."]
+        servers = {(p / "cmdline").read_text(): (p / "maps").read_text() for p in processes_with(token)}
+        assert any("VBCSCompiler" in command for command in servers)
+        assert any("nodemode" in command for command in servers)
+        assert not any("libgcdump" in maps or "GcDump.Hook" in maps for maps in servers.values())
+    finally:
+        for process in processes_with(token):
+            os.kill(int(process.name), signal.SIGKILL)
+
+
+@pytest.mark.soak
+@RUNNERS
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_alone(runner, fault, tmp_path):
+    assert found(check(tmp_path, dotnet_test(runner, tmp_path), fault, 1)) == expected(runner, [fault])
+
+
+@pytest.mark.soak
+@RUNNERS
+@pytest.mark.parametrize("attempt", range(20))
+def test_fixed_twin_always_passes(runner, attempt, tmp_path):
+    assert_clean(check(tmp_path, dotnet_test(runner, tmp_path), "", 0), runner)

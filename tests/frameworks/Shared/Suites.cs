@@ -1,0 +1,50 @@
+using System.Text.Json;
+using System.Text.RegularExpressions;
+
+namespace Shop.Tests;
+
+/// <summary>What each test does, by the words in SUITE. With none it is the fixed twin of them all.</summary>
+public static class Suites
+{
+    private static readonly string[] Faults = (Environment.GetEnvironmentVariable("SUITE") ?? "").Split(',');
+    private static readonly QuoteCache Cache = new(Faults.Contains("cache") ? int.MaxValue : 12);
+    private static readonly Type[] Models = typeof(Uri).Assembly.GetExportedTypes();
+    private static int testsRun;
+
+    public static void RunOneTest(EventHandler handlerOfTest)
+    {
+        int number = ++testsRun;
+        WarmUp(number);
+
+        var cart = new Cart();
+        var poller = new StockPoller();
+        Prices.Changed += handlerOfTest;
+        Prices.Change();
+        Cache.Add(new Quote(Guid.NewGuid(), number));
+
+        bool keepsCart = Faults.Contains("event") || (Faults.Contains("burst") && number is > 16 and <= 30);
+        if (!keepsCart)
+            cart.Dispose();
+        if (!Faults.Contains("timer"))
+            poller.Dispose();
+        if (!Faults.Contains("instance") || number is < 20 or > 22)
+            Prices.Changed -= handlerOfTest;
+        if (Faults.Contains("failure") && number == 25)
+            throw new InvalidOperationException("This test fails.");
+    }
+
+    public static void TearDown()
+    {
+        if (Faults.Contains("teardown"))
+            Cache.Clear();
+    }
+
+    // Each test brings a new pattern and a new type, so the runtime's caches fill all through the run.
+    private static void WarmUp(int number)
+    {
+        JsonSerializer.Deserialize<Quote>(JsonSerializer.Serialize(new Quote(Guid.NewGuid(), number)));
+        _ = Regex.IsMatch($"order-{number}", $@"^order-{number}\d*$");
+        foreach (var member in Models[number % Models.Length].GetMembers())
+            member.GetCustomAttributes(false);
+    }
+}

@@ -1,0 +1,105 @@
+#include <nlohmann/json.hpp>
+
+#include "analyzer/check/check_report.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace gcdump {
+namespace {
+
+const Finding kEventLeak{.rule = "static-event",
+                         .severity = Severity::Leak,
+                         .holder = "Shop.Prices.Changed",
+                         .type = "Shop.Cart",
+                         .count = 50,
+                         .example = Address{0x1000},
+                         .evidence = {"50 carts."}};
+
+CheckReport reportOn(const Finding& finding, const Policy& policy = {}, const Baseline& baseline = {}) {
+  const Judgement judgement{.host = "Shop.Tests",
+                            .scope = "50 tests",
+                            .findings = {{finding, {"Shop.Tests.A.B"}, "my dumps/last.dump"}}};
+  return CheckReport::of({judgement}, policy, baseline);
+}
+
+bool mentions(const std::string& text, std::string_view part) {
+  return text.find(part) != std::string::npos;
+}
+
+TEST_CASE("A baseline of version 1 is read, and written back unchanged") {
+  const std::string text = contentOf(GCDUMP_SOURCE_DIR "/tests/fixtures/baseline-v1.json");
+  const Baseline baseline = Baseline::parse(text, "old.json");
+  CHECK(baseline.text() == text);
+  CHECK(mentions(text, kEventLeak.fingerprint()));
+  CHECK(reportOn(kEventLeak, {}, baseline).passes());
+
+  Finding other = kEventLeak;
+  other.rule = "finished-test";
+  CHECK(baseline.contains(other));
+  other.type = "Shop.Wishlist";
+  CHECK_FALSE(reportOn(other, {}, baseline).passes());
+}
+
+TEST_CASE("What is no baseline is refused") {
+  for (const char* text : {"", "<<<<<<< HEAD", "[]", R"({"findings": []})",
+                           R"({"format": "gcdump-baseline", "version": 2, "findings": []})",
+                           R"({"format": "gcdump-baseline", "version": 1, "findings": [{"rule": 3}]})"}) {
+    CHECK_THROWS_AS(Baseline::parse(text, "b.json"), Error);
+  }
+}
+
+TEST_CASE("The text names the tests and gives the gcroot command") {
+  CHECK(reportOn(kEventLeak).text() ==
+        "Checked Shop.Tests: 50 tests\n"
+        "\n"
+        "FAIL  leak static-event: Shop.Prices.Changed   retains 0 B\n"
+        "   50 carts.\n"
+        "   Left by Shop.Tests.A.B.\n"
+        "   In Shop.Tests; fingerprint " +
+            kEventLeak.fingerprint() +
+            ".\n"
+            "   $ gcroot 1000 'my dumps/last.dump'\n"
+            "\n"
+            "gcdump check failed: 1 failing finding.\n");
+}
+
+TEST_CASE("An ignored finding is listed apart, with its reason") {
+  const CheckReport report = reportOn(kEventLeak, {.ignores = {{.reason = "Known.", .holder = "Shop.*"}}});
+  CHECK(report.passes());
+  CHECK(report.json()["findings"].empty());
+  CHECK(report.json()["suppressed"][0]["reason"] == "Known.");
+  CHECK(mentions(report.junit(), R"(<skipped message="Known." />)"));
+  CHECK(Json::parse(report.sarif("1"))["runs"][0]["results"][0]["suppressions"][0]["justification"] ==
+        "Known.");
+}
+
+TEST_CASE("A doubt or a failed command never passes, in any format") {
+  CheckReport report = CheckReport::of({{.doubt = "no test host was recorded"}}, {}, {});
+  CHECK_FALSE(report.passes());
+  CHECK(mentions(report.junit(), R"(errors="1")"));
+  CHECK(mentions(report.github(),
+                 "::error title=gcdump check::Cannot judge the run: no test host was recorded."));
+  CHECK(mentions(report.markdown(), "no test host was recorded"));
+  CHECK(mentions(report.sarif("1"), R"("executionSuccessful": false)"));
+  report = {.commandStatus = 1};
+  CHECK_FALSE(report.passes());
+}
+
+TEST_CASE("Names from a dump stay text") {
+  Finding finding = kEventLeak;
+  finding.holder = "a\n::error::b,c%\x1b<d>{0}[e](f)";
+  finding.origins = {{.method = "M", .file = "/_/src/My File,1.cs", .line = 7}};
+  const CheckReport report = reportOn(finding);
+  for (const std::string& text : {report.text(), report.github(), report.junit(), report.markdown()}) {
+    CHECK_FALSE(mentions(text, "\n::error::"));
+    CHECK_FALSE(mentions(text, "\x1b"));
+  }
+  CHECK(mentions(report.github(), "::error file=src/My File%2C1.cs,line=7,title=leak static-event%3A a"));
+  CHECK_FALSE(mentions(report.junit(), "<d>"));
+  const Json result = Json::parse(report.sarif("1"))["runs"][0]["results"][0];
+  CHECK(mentions(result["message"]["text"], "{{0}}[e] (f)"));
+  CHECK(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "src/My%20File%2C1.cs");
+}
+
+}  // namespace
+}  // namespace gcdump
