@@ -6,6 +6,7 @@
 #include "cli/launch/launch.hpp"
 #include "dumpfmt/base/error.hpp"
 #include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/import/core/runtime_search.hpp"
 
 namespace gcdump {
 namespace {
@@ -47,10 +48,7 @@ std::vector<std::string> runtimesOfCommand(const std::vector<std::string>& comma
 
 void requireStockCollector(const std::vector<std::string>& command) {
   std::vector<std::string> runtimes = runtimesOfCommand(command);
-  if (runtimes.empty()) {
-    runtimes = runtimesUnder({ownVariable("DOTNET_ROOT"), folderOfProgram("dotnet"), "/usr/share/dotnet",
-                              "/usr/lib/dotnet", "/usr/lib64/dotnet", ownVariable("HOME") + "/.dotnet"});
-  }
+  if (runtimes.empty()) runtimes = runtimesUnder(dotnetInstallations());
   // A script may well start a program that brings its own runtime.
   if (runtimes.empty() && !command.empty()) return;
   const auto hasCollector = [](const std::string& folder) {

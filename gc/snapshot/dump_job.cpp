@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "dumpfmt/capture/write_barrier.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
 #include "dumpfmt/format/dump_file.hpp"
 #include "gc/history/history_export.hpp"
@@ -35,13 +36,14 @@ void DumpJob::run(const Channel& parent) {
   if (isMemoryTight) growSlowly();
   closeDescriptorsExcept({parent.descriptor(), file});
   forbidCoreFile();
-  copyRuntimeMappings();
+  const std::vector<MemoryRange> code = copyRuntimeMappings();
   parent.send({{"copied", "1"}});
 
   Snapshot snapshot;
   snapshot.process = std::move(process);
   snapshot.provenance.warnings = std::move(warnings);
   capture(snapshot);
+  findWriteBarrier(code, layer.cardTable, snapshot.gc);
 
   auto result = fromMessage<SnapshotResult>(parent.receive().value_or(Message{}));
   snapshot.process.pauseMicroseconds = result.pauseMicroseconds;

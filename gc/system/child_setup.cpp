@@ -51,20 +51,26 @@ void becomeExpendable(pid_t host, Deadline deadline) {
   [[maybe_unused]] const ssize_t written = write(score.get(), kFirstVictim.data(), kFirstVictim.size());
 }
 
-void copyRuntimeMappings() {
+std::vector<MemoryRange> copyRuntimeMappings() {
+  std::vector<MemoryRange> executable;
   std::uintptr_t runStart = 0;
   std::uintptr_t runEnd = 0;
   for (const std::string& line : splitText(readKernelFile("/proc/self/maps"), '\n')) {
-    // start-end permissions offset device inode name
-    if (line.find("doublemapper") == std::string::npos || line[line.find(' ') + 1] != 'r') continue;
+    // start-end rwxs offset device inode name
+    const std::string_view permissions = std::string_view(line).substr(line.find(' ') + 1);
+    if (line.find("doublemapper") == std::string::npos || permissions[0] != 'r') continue;
     const std::uintptr_t start = leadingNumber(line, 16);
     if (start != runEnd) {
       makePrivate(runStart, runEnd);
       runStart = start;
     }
     runEnd = leadingNumber(std::string_view(line).substr(line.find('-') + 1), 16);
+    if (permissions[2] == 'x') {
+      executable.push_back({Address{start}, {reinterpret_cast<const std::byte*>(start), runEnd - start}});
+    }
   }
   makePrivate(runStart, runEnd);
+  return executable;
 }
 
 void closeDescriptorsExcept(std::initializer_list<int> kept) {

@@ -5,6 +5,7 @@
 
 #include <initializer_list>
 
+#include "dumpfmt/clr/memory.hpp"
 #include "gc/system/host.hpp"
 
 namespace gcdump {
@@ -14,8 +15,8 @@ namespace gcdump {
 void becomeExpendable(pid_t host, Deadline deadline);
 
 /// Replaces the mappings that the runtime shares between its writable and executable views, and so also with
-/// a child, by private copies. They hold its types and its code.
-void copyRuntimeMappings();
+/// a child, by private copies. They hold its types and its code. Returns those that were executable.
+std::vector<MemoryRange> copyRuntimeMappings();
 
 /// Inherited pipes and sockets would keep the host's peers waiting for their end.
 void closeDescriptorsExcept(std::initializer_list<int> kept);

@@ -26,7 +26,7 @@ def fates(before, after, name):
 
 
 def select(dump, query):
-    return report("sql", "-e", query, dump)["rows"]
+    return report("sql", "-e", query, dump)
 
 
 def addresses(program):
@@ -95,7 +95,7 @@ def test_unloaded_code_and_types_lose_their_names_and_get_no_others(eventful_dum
     plugins = [site for site in sites if site["type"] != "Recorded.Brick[]"]
     assert sum(site["count"] for site in plugins) == 6
     assert {site["type"] for site in plugins} == {None, "System.Single[]"}
-    assert not any(site["method"] for site in plugins)
+    assert {site["method"] for site in plugins} == {"?"}
 
 
 def test_finalizations_are_counted(eventful_dump):
