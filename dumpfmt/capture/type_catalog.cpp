@@ -32,6 +32,42 @@ Field describeField(const LoadedField& field, TypeId declaringType) {
           .isEvent = field.isEvent};
 }
 
+struct Embedded {
+  const LoadedType* owner;
+  LoadedField field;  ///< With its offset in the outermost type.
+  std::string path;
+};
+
+/// The size of a struct with references, which has no padding to a smallest object.
+std::uint32_t sizeOfStruct(const LoadedType* layout) {
+  const bool isKnown = layout != nullptr && layout->head.hasReferences();
+  return isKnown ? layout->head.baseSize - kObjectHeaderSize - kPointerSize : 0;
+}
+
+std::vector<Embedded> membersOf(TypeSystem& types, const Embedded& outer) {
+  const LoadedType* layout = types.layoutOf(outer.field, *outer.owner);
+  if (layout == nullptr) return {};
+  std::vector<Embedded> members;
+  for (LoadedField& inner : types.readFields(*layout, *outer.field.type)) {
+    if (inner.storage != RuntimeField::Storage::Instance) continue;
+    inner.offset += outer.field.offset;
+    members.push_back({layout, inner, outer.path + "." + std::string(inner.name)});
+  }
+  if (members.size() != 1 || !members.front().field.mayHoldReferences()) return members;
+
+  // An inline array declares only its first element.
+  LoadedField element = members.front().field;
+  const std::uint32_t stride =
+      element.is(ElementType::ValueType) ? sizeOfStruct(types.layoutOf(element, *layout)) : kPointerSize;
+  const std::size_t count =
+      stride == 0 ? 0 : std::min<std::size_t>(sizeOfStruct(layout) / stride, kMaxEmbeddedFields);
+  if (count > 1) members.clear();
+  for (std::size_t index = 0; count > 1 && index < count; ++index, element.offset += stride) {
+    members.push_back({layout, element, outer.path + "[" + std::to_string(index) + "]"});
+  }
+  return members;
+}
+
 }  // namespace
 
 TypeCatalog::TypeCatalog(TypeSystem& types, MethodCatalog& methods, Snapshot& snapshot)
@@ -85,7 +121,7 @@ TypeId TypeCatalog::add(const LoadedType& type, TypeId base) {
     takeSlotsOf(element->second);
     entry.fields = snapshot_.types[element->second].fields;
   }
-  // Only the first element of an inline array is a field, and it names the others too.
+  // A slot in a struct whose layout is unknown is named after the struct.
   for (const std::uint32_t offset : offsets) {
     const auto after = slotFields.upper_bound(offset);
     entry.slots.push_back(after == slotFields.begin() ? kNone<FieldId> : std::prev(after)->second);
@@ -106,11 +142,6 @@ void TypeCatalog::addInstanceFields(const LoadedType& type, TypeId id, SlotField
 
 void TypeCatalog::addEmbeddedFields(const LoadedType& owner, const LoadedField& field, TypeId id,
                                     SlotFields& slotFields) {
-  struct Embedded {
-    const LoadedType* owner;
-    LoadedField field;  ///< With its offset in the outermost type.
-    std::string path;
-  };
   std::vector<Embedded> pending = {{&owner, field, std::string(field.name)}};
   std::size_t numbers = 0;
   for (std::size_t budget = kMaxEmbeddedFields; !pending.empty() && budget > 0; --budget) {
@@ -121,13 +152,9 @@ void TypeCatalog::addEmbeddedFields(const LoadedType& owner, const LoadedField& 
       if (++numbers <= kMaxEmbeddedNumbers) snapshot_.types[id].fields.push_back(addField(next.field, id));
     } else if (!next.field.is(ElementType::ValueType)) {
       slotFields[next.field.offset] = addField(next.field, id);
-    } else if (const LoadedType* layout = types_.layoutOf(next.field, *next.owner)) {
-      std::vector<LoadedField> fields = types_.readFields(*layout, *next.field.type);
-      for (auto inner = fields.rbegin(); inner != fields.rend() && next.path.size() < kMaxPathSize; ++inner) {
-        if (inner->storage != RuntimeField::Storage::Instance) continue;
-        inner->offset += next.field.offset;
-        pending.push_back({layout, *inner, next.path + "." + std::string(inner->name)});
-      }
+    } else if (next.path.size() < kMaxPathSize && pending.size() < budget) {
+      const std::vector<Embedded> members = membersOf(types_, next);
+      pending.insert(pending.end(), members.rbegin(), members.rend());
     }
   }
 }

@@ -1,4 +1,4 @@
-// Holds one of everything that is hard to name, and prints what only it can know as `key value` lines.
+// Holds one of everything that is hard to name.
 using System.Collections.Concurrent;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -58,7 +58,6 @@ static class Program
         };
         thread.Start();
         started.Wait();
-        Console.WriteLine($"thread {thread.ManagedThreadId}");
     }
 
     static void KeepDelegates()
