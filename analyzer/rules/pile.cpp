@@ -42,9 +42,13 @@ std::string callbackNear(const Inquiry& inquiry, ObjectId item) {
   return "";
 }
 
+/// Handles of one kind have one owner, the process. Each local has a frame of its own.
 std::uint64_t ownersOf(const Inquiry& inquiry, ShapeId shape) {
-  const ShapeId owner = inquiry.tree.shapes[inquiry.entryOf(shape)].parent;
-  return isSome(owner) ? inquiry.tree.shapes[owner].count : 1;
+  const Shape& entry = inquiry.tree.shapes[inquiry.entryOf(shape)];
+  if (isSome(entry.parent)) return inquiry.tree.shapes[entry.parent].count;
+  const bool isLocal = inquiry.rootKindOf(shape) == RootKind::Stack &&
+                       inquiry.kindOf(inquiry.entryOf(shape)) != TypeKind::Delegate;
+  return isLocal ? entry.count : 1;
 }
 
 Growth pileOf(const Inquiry& inquiry, ShapeId item, ShapeId victim) {

@@ -17,7 +17,8 @@ bool isWorthReporting(const Inquiry& inquiry, ShapeId shape, std::size_t count) 
                                   inquiry.typeNameOf(parent).starts_with("System.Collections.");
   const bool holdsReferences = !inquiry.childrenOf(shape).empty();
   if (isInsideCollection || holdsReferences) return count >= kMinLargeCollections;
-  return count > 1 || !inquiry.series.isComparable;
+  // Without field names, a single buffer cannot be told from one of the framework's.
+  return count > 1 || (!inquiry.series.isComparable && inquiry.snapshot.provenance.has(Fact::Fields));
 }
 
 void checkRetained(Inquiry& inquiry) {

@@ -125,7 +125,8 @@ bool explainEvent(const Pile& pile, Finding& finding) {
   const TypeId victims = pile.inquiry.tree.shapes[pile.victim()].type;
   std::ranges::stable_partition(groups, [&](const Subscriptions& group) { return group.type == victims; });
   const Subscriptions& main = groups.front();
-  const bool isSuspect = main.orphans >= kMinOrphanedSubscribers || main.count >= kMinSubscribers;
+  const bool isSuspect = pile.inquiry.traits.isUserType(main.type) &&
+                         (main.orphans >= kMinOrphanedSubscribers || main.count >= kMinSubscribers);
   if (!pile.hasGrown() && finding.severity != Severity::Leak && !isSuspect) return false;
   if (!isSome(main.type)) {
     explainRepeatedHandler(snapshot, main, finding);
@@ -149,7 +150,8 @@ bool isEvent(const Pile& pile) {
   const bool isMulticast = std::ranges::any_of(inquiry.childrenOf(pile.entry()), [&](ShapeId child) {
     return inquiry.kindOf(child) == TypeKind::Array;
   });
-  const bool isOfInterest = pile.hasGrown() || pile.hasUserVictims();
+  const bool isOfInterest =
+      pile.hasGrown() || pile.hasUserVictims() || inquiry.tree.shapes[pile.item()].count >= kMinSubscribers;
   return isOfInterest && (isMulticast || (isSome(field) && inquiry.snapshot.fields[field].isEvent));
 }
 

@@ -9,8 +9,10 @@ namespace {
 constexpr std::uint64_t kMinHandles = 100;
 
 bool isHandlePile(const Pile& pile, RootKind kind) {
-  return !isSome(pile.owner()) && pile.inquiry.rootKindOf(pile.item()) == kind &&
-         pile.inquiry.tree.shapes[pile.entry()].count > 1;
+  if (isSome(pile.owner()) || pile.inquiry.rootKindOf(pile.item()) != kind) return false;
+  // Not one collection that grows behind a handle, like the runtime's own tables.
+  const auto& shapes = pile.inquiry.tree.shapes;
+  return shapes[pile.entry()].count > 1 && shapes[pile.entry()].count * 4 >= shapes[pile.item()].count;
 }
 
 bool isPinnedPile(const Pile& pile) {
