@@ -1,0 +1,56 @@
+"""Measures gcdump beside its peers, and prints Markdown tables. Run it as `./dev bench` on a quiet machine."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from exploring import explore
+from harness import gcdump, private_folders, run
+from headline import headline, web
+from heaps import Heaps
+from sweeps import huge, shapes, sizes, small
+
+SECTIONS = {section.__name__: section for section in (headline, web, explore, small, sizes, shapes, huge)}
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = "\n".join(f"  {name:10}{section.__doc__}" for name, section in SECTIONS.items())
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description="Measures gcdump beside its peers, and prints Markdown tables.",
+        epilog=f"sections:\n{listing}\n  all       all of these",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("sections", nargs="*", default=["headline"], help="default: headline")
+    parser.add_argument(
+        "--scale", type=float, default=1, help="shrink the work, as in 0.01, to try a change here"
+    )
+    arguments = parser.parse_args()
+    for name in set(arguments.sections) - {"all", *SECTIONS}:
+        parser.error(f"unknown section '{name}': choose from {', '.join(SECTIONS)} or all")
+    return arguments
+
+
+def describe_machine() -> str:
+    processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return (
+        f"{gcdump('--version').stdout.strip()}, .NET SDK {run('dotnet', '--version').stdout.strip()}, "
+        f"{len(os.sched_getaffinity(0))} cores of {processor}, {memory:.0f} GiB. "
+        "Figures are wall time and peak resident memory, with input files in the page cache."
+    )
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    with private_folders():
+        print(describe_machine())
+        heaps = Heaps(arguments.scale)
+        for name in SECTIONS if "all" in arguments.sections else arguments.sections:
+            SECTIONS[name](heaps)
+
+
+main()
