@@ -4,12 +4,12 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config llvm-dev libcapstone-dev libsqlite3-dev libcli11-dev libedit-dev
   libfmt-dev nlohmann-json3-dev libpugixml-dev libtomlplusplus-dev libutfcpp-dev libxxhash-dev
-  libzstd-dev zlib1g-dev
+  libzstd-dev libncurses-dev zlib1g-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
-  catch2 gdb procps sqlite3 python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
+  catch2 gdb procps sqlite3 python3-pexpect python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
 )
 LINT_PACKAGES=(git jq clang-format clang-tidy black flake8 mypy shellcheck shfmt)
 BENCH_PACKAGES=(procps time wrk "${BROWSER_PACKAGES[@]}")

@@ -17,6 +17,7 @@ import struct
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -196,6 +197,13 @@ class Program:
         """Has the program take one step, and returns what it printed before `done`."""
         print(line, file=self.process.stdin, flush=True)
         return self.read_until("done")
+
+    def wait_for_input(self) -> None:
+        """Waits until the program is blocked in reading its input, which it has yet to do at `ready`."""
+        deadline = time.monotonic() + TIMEOUT
+        while "pipe_read" not in Path(f"/proc/{self.pid}/wchan").read_text():
+            assert time.monotonic() < deadline, "the program never read its input"
+            time.sleep(0.01)
 
     def collect(self, path: Path, *options: object) -> Path:
         """Takes a .dump with `gcdump collect`."""

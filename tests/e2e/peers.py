@@ -6,6 +6,7 @@ None of them may use a symbol server.
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +46,10 @@ def clrmd_command(*arguments: object) -> list[object]:
     return ["dotnet", build("tests/oracle"), *arguments]
 
 
-def clrmd(core: Path) -> Any:
-    """What ClrMD finds in a core. Addresses are in hex.
+def clrmd(core: Path, more_roots: Iterable[int] = ()) -> Any:
+    """What ClrMD finds in a core. Addresses are in hex. Objects in `more_roots` count as live.
 
     `types`: `method_table`, `name`, `count`, `bytes`, `live_count` and `live_bytes` of each type.
     `threads`: each thread's `os_id`, and the objects of its stack `roots`.
     """
-    return json.loads(run(*clrmd_command(core)).stdout)
+    return json.loads(run(*clrmd_command(core, *(f"--root={address:x}" for address in more_roots))).stdout)

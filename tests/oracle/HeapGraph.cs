@@ -11,7 +11,7 @@ internal sealed class HeapGraph
     private readonly List<int> _targets = [];
     private readonly bool[] _isLive;
 
-    public HeapGraph(ClrHeap heap)
+    public HeapGraph(ClrHeap heap, IEnumerable<ulong> moreRoots)
     {
         _objects.AddRange(heap.EnumerateObjects().Where(item => item.IsValid && !item.IsFree));
         _indexOf = new Dictionary<ulong, int>(_objects.Count);
@@ -30,7 +30,7 @@ internal sealed class HeapGraph
         }
 
         _isLive = new bool[_objects.Count];
-        Search(Roots(heap));
+        Search(Roots(heap).Concat(moreRoots));
     }
 
     public int References => _targets.Count;

@@ -6,20 +6,27 @@ using System.Text.Json;
 using Microsoft.Diagnostics.Runtime;
 using Oracle;
 
-if (args.Length == 0)
+const string RootOption = "--root=";
+string[] cores = [.. args.Where(argument => !argument.StartsWith("--"))];
+if (cores.Length == 0)
 {
-    Console.Error.WriteLine("usage: dotnet Oracle.dll [--mapped] CORE...");
+    Console.Error.WriteLine($"usage: dotnet Oracle.dll [--mapped] [{RootOption}HEX]... CORE...");
     return 2;
 }
 
 // ClrMD's other reader is quicker than its default, and takes more memory.
-bool mapped = args[0] == "--mapped";
+bool mapped = args.Contains("--mapped");
+ulong[] moreRoots =
+[
+    .. args.Where(argument => argument.StartsWith(RootOption))
+        .Select(argument => Convert.ToUInt64(argument[RootOption.Length..], 16)),
+];
 var format = new JsonSerializerOptions { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower };
-foreach (string core in args.Skip(mapped ? 1 : 0))
-    Console.WriteLine(JsonSerializer.Serialize(Census(core, mapped), format));
+foreach (string core in cores)
+    Console.WriteLine(JsonSerializer.Serialize(Census(core, mapped, moreRoots), format));
 return 0;
 
-static object Census(string core, bool mapped)
+static object Census(string core, bool mapped, ulong[] moreRoots)
 {
     using DataTarget target = DataTarget.LoadDump(
         core,
@@ -29,7 +36,7 @@ static object Census(string core, bool mapped)
     // The cores are our own, so the DAC beside the runtime that they name is safe to load.
     string dac = Path.Combine(Path.GetDirectoryName(clr.ModuleInfo.FileName)!, "libmscordaccore.so");
     using ClrRuntime runtime = clr.CreateRuntime(dac, ignoreMismatch: true);
-    var graph = new HeapGraph(runtime.Heap);
+    var graph = new HeapGraph(runtime.Heap, moreRoots);
     return new
     {
         graph.References,
