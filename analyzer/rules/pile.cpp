@@ -116,6 +116,7 @@ std::string suspendedMethodOf(std::string_view typeName) {
     depth += static_cast<int>(letter == '>') - static_cast<int>(letter == '<');
   }
   const std::string_view machine = typeName.substr(start);
+  if (machine.empty()) return "";
   // A .gcdump leaves out the class around it.
   return sourceMethodName(machine.starts_with('<') ? "." + std::string(machine) : machine, "MoveNext");
 }

@@ -217,7 +217,7 @@ def test_buffer_per_request_is_traced_to_its_line(dumps_of):
     assert origin["file"].endswith("LohBuffer.cs") and origin["line"] == 9
 
 
-@pytest.mark.parametrize("configuration", ["Release", *soak(["Debug"])])
+@pytest.mark.parametrize("configuration", ["Debug", "Release"])
 def test_empty_finalizer_comes_with_its_code_and_cost(dumps_of, configuration):
     dumps = dumps_of("empty-finalizer", "dump", count=2, configuration=configuration, env=ROOMY_GEN0)
     finding = assert_only_finding(report("leaks", dumps[-1]), FAULTS["empty-finalizer"])

@@ -1,0 +1,108 @@
+// Finalizers, threads, handles and load contexts.
+#include "tests/unit/rules/scenario.hpp"
+
+namespace gcdump {
+namespace {
+
+void addLocal(HeapBuilder& heap, ThreadId thread, MethodId method, ObjectId object) {
+  heap.snapshot().roots.add({.kind = RootKind::Stack, .object = object, .thread = thread, .method = method});
+}
+
+void queueForFinalization(HeapBuilder& heap, std::size_t size, std::uint64_t finalized) {
+  for (const ObjectId lease : heap.objects("Shop.Lease", size)) heap.addRoot(RootKind::FinalizerQueue, lease);
+  heap.snapshot().provenance.provide({Fact::Allocations});
+  heap.snapshot().history.finalizations = {{heap.type("Shop.Lease"), size + finalized, finalized}};
+}
+
+TEST_CASE("a growing finalizer queue is blocked if no finalizer returns, and else a backlog") {
+  CHECK(headlines({50, 90}, [](HeapBuilder& heap, std::size_t size) {
+          queueForFinalization(heap, size, 7);
+        }) == Lines{"leak blocked-finalizer finalizer queue: 90 Shop.Lease"});
+  CHECK(headlines({50, 90}, [](HeapBuilder& heap, std::size_t size) {
+          queueForFinalization(heap, size, size);
+        }) == Lines{"leak finalizer-backlog finalizer queue: 90 Shop.Lease"});
+}
+
+TEST_CASE("a finalizer queue that a collection has just filled is no leak") {
+  CHECK(headlines({0, 90}, [](HeapBuilder& heap, std::size_t size) {
+          queueForFinalization(heap, size, 0);
+        }).empty());
+}
+
+TEST_CASE("a finalizer is empty by its IL") {
+  constexpr std::uint8_t kNop = 0x00, kLoadNull = 0x14, kReturn = 0x2A, kThrow = 0x7A;
+  const auto withIl = [](const std::vector<std::uint8_t>& il) {
+    return headlines({3}, [&](HeapBuilder& heap, std::size_t size) {
+      const MethodId finalizer = heap.method("Shop.Shape", "Finalize");
+      heap.snapshot().methods[finalizer].il = il;
+      // Subclasses that inherit it are the same fault.
+      for (const std::string type : {"Shop.Shape", "Shop.Circle"}) {
+        for (const ObjectId shape : heap.objects(type, size++))
+          heap.snapshot().gc.registeredForFinalization.add(shape);
+        heap.snapshot().types[heap.type(type)].finalizer = finalizer;
+      }
+    });
+  };
+  CHECK(withIl({kNop, kReturn}) == Lines{"warning empty-finalizer Shop.Shape.Finalize: 7 Shop.Circle"});
+  CHECK(withIl({kLoadNull, kThrow}).empty());
+}
+
+Scenario threadsIn(const std::string& outermostType, const std::string& innermostType) {
+  return [=](HeapBuilder& heap, std::size_t size) {
+    for (const ObjectId thread : heap.objects("System.Threading.Thread", size)) {
+      const ThreadId id = heap.snapshot().threads.add({});
+      heap.addRoot(RootKind::StrongHandle, thread);
+      addLocal(heap, id, heap.method(innermostType, "Run"), heap.object(innermostType));
+      addLocal(heap, id, heap.method(outermostType, "Start"), thread);
+    }
+  };
+}
+
+TEST_CASE("threads are counted by the program's method that they run") {
+  CHECK(headlines({5, 35}, threadsIn("System.Threading.Thread", "Shop.Worker")) ==
+        Lines{"leak piling-threads threads in Shop.Worker.Run: 35 System.Threading.Thread"});
+}
+
+TEST_CASE("a busy thread pool and stopping file watchers are no leak") {
+  CHECK(headlines({5, 35}, threadsIn("System.Threading.PortableThreadPool.WorkerThread", "Shop.Request"))
+            .empty());
+  CHECK(
+      headlines({5, 300}, threadsIn("System.Threading.Thread", "System.IO.FileSystemWatcher.RunningInstance"))
+          .empty());
+}
+
+TEST_CASE("weak handles are a leak unless WeakReference objects own them") {
+  const bool areOwned = GENERATE(true, false);
+  const Lines found = headlines({10, 6000}, [&](HeapBuilder& heap, std::size_t size) {
+    for (std::size_t index = 0; index < size; ++index)
+      heap.addRoot(RootKind::WeakShortHandle, kNone<ObjectId>);
+    if (areOwned) heap.objects("System.WeakReference", size);
+  });
+  CHECK(found ==
+        (areOwned ? Lines{}
+                  : Lines{"leak weak-handles handle table: 6000 System.Runtime.InteropServices.GCHandle"}));
+}
+
+Scenario unloadingContexts(bool areHeld) {
+  return [=](HeapBuilder& heap, std::size_t size) {
+    std::vector<ObjectId> types;
+    for (const ObjectId context : heap.objects("System.Runtime.Loader.AssemblyLoadContext", size)) {
+      heap.setFact(context, FieldFact::Disposed, 1);
+      heap.addRoot(RootKind::StrongHandle, context);
+      types.push_back(heap.object("System.RuntimeType",
+                                  {{"m_keepalive", heap.object("System.Reflection.LoaderAllocator")}}));
+    }
+    if (areHeld) heap.addStatic("Shop.Plugins", "Types", heap.list("System.Type", types));
+  };
+}
+
+TEST_CASE("a load context stays only while something holds its loader") {
+  CHECK(headlines({4}, unloadingContexts(true)) ==
+        Lines{"leak load-context Shop.Plugins.Types: 4 System.Reflection.LoaderAllocator"});
+  CHECK(headlines({4, 200}, unloadingContexts(true)) ==
+        Lines{"leak load-context Shop.Plugins.Types: 200 System.Reflection.LoaderAllocator"});
+  CHECK(headlines({4, 200}, unloadingContexts(false)).empty());
+}
+
+}  // namespace
+}  // namespace gcdump
