@@ -44,8 +44,9 @@ int rootRank(RootKind kind);
 
 /// Asks the processor for the references of objects further down `order`, while `position` is being worked
 /// on.
-inline void prefetchReferences(const ObjectTable& objects, const ObjectId* order, std::size_t position,
-                               std::size_t end) {
+/// GCC drops calls to a function that only prefetches, unless it is inlined first.
+[[gnu::always_inline]] inline void prefetchReferences(const ObjectTable& objects, const ObjectId* order,
+                                                      std::size_t position, std::size_t end) {
   constexpr std::size_t kAhead = 16;
   if (position + 2 * kAhead >= end) return;
   __builtin_prefetch(objects.firstReference.data() + raw(order[position + 2 * kAhead]));

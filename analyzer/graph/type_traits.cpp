@@ -42,7 +42,7 @@ TypeTraits::Role TypeTraits::roleOf(const Snapshot& snapshot, const Type& type) 
     // namespace.
     if (isDelegateName(type.name) || startsWithAny(type.name, {"Node<", "Tables<", "Entry<"}))
       return Role::Plumbing;
-    if (isFrameworkName(type.name)) return Role::Framework;
+    if (isFrameworkName(type.name) || type.name.starts_with("UNKNOWN ")) return Role::Framework;
   }
   const bool hasAssembly = isSome(type.module) && !snapshot.modules[type.module].assembly.empty();
   return isFrameworkName(hasAssembly ? snapshot.modules[type.module].assembly : type.name) ? Role::Framework

@@ -6,8 +6,8 @@
 #include <map>
 #include <tuple>
 
-#include "analyzer/graph/dominator_tree.hpp"
-#include "analyzer/graph/type_traits.hpp"
+#include "analyzer/graph/retention.hpp"
+#include "analyzer/growth/gauges.hpp"
 #include "analyzer/growth/shape_path.hpp"
 #include "analyzer/text/source_names.hpp"
 #include "dumpfmt/base/checksum.hpp"
@@ -17,18 +17,12 @@ namespace {
 
 constexpr std::size_t kMaxOrigins = 3;
 
-bool isUsersFrame(const Snapshot& snapshot, const Frame& frame) {
-  if (!isSome(frame.method)) return false;
-  const Method& method = snapshot.methods[frame.method];
-  return !isFrameworkName(isSome(method.module) ? snapshot.modules[method.module].assembly : method.typeName);
-}
-
 Origin originOf(const Snapshot& snapshot, const AllocationSite& site) {
   const auto& frames = snapshot.history.frames;
-  const auto users =
-      std::ranges::find_if(site.frames, [&](FrameId frame) { return isUsersFrame(snapshot, frames[frame]); });
+  const auto users = std::ranges::find_if(
+      site.frames, [&](FrameId frame) { return isUserMethod(snapshot, frames[frame].method); });
   const Frame& blamed = frames[users != site.frames.end() ? *users : site.frames.front()];
-  Origin origin{methodName(snapshot, blamed.method), blamed.file, blamed.line};
+  Origin origin{methodName(snapshot, blamed.method), blamed.file, blamed.line, users != site.frames.end()};
   for (const FrameId frame : site.frames) origin.stack.push_back(methodName(snapshot, frames[frame].method));
   return origin;
 }
@@ -83,7 +77,7 @@ void describeVictims(Finding& finding, const Heap& heap, std::span<const ObjectI
   const TypeId type = commonestType(snapshot, victims);
   finding.type = sourceTypeName(snapshot.types[type].name);
   finding.count = victims.size();
-  finding.bytes = heap.dominators().retainedBytes(victims);
+  finding.bytes = retentionOf(heap, victims).retainedBytes;
   finding.origins = originsOf(snapshot, victims);
 
   const ShapeId shape = commonestShape(heap, victims, type);
@@ -92,8 +86,7 @@ void describeVictims(Finding& finding, const Heap& heap, std::span<const ObjectI
     return;
   }
   const std::vector<ObjectId> ofShape = objectsOf(heap, std::span(&shape, 1));
-  BitSet<ObjectId> isVictim(snapshot.objects.size());
-  for (const ObjectId victim : victims) isVictim.insert(victim);
+  const BitSet<ObjectId> isVictim(snapshot.objects.size(), victims);
   const auto isMember = [&](ObjectId object) { return isVictim.contains(object); };
   finding.example = snapshot.addressOf(*std::ranges::find_if(ofShape, isMember));
   finding.path = shapePath(heap, shape);
@@ -105,8 +98,7 @@ void describeVictims(Finding& finding, const Heap& heap, std::span<const ObjectI
 std::vector<Origin> originsOf(const Snapshot& snapshot, std::span<const ObjectId> objects) {
   const SparseColumn<SiteId>& recorded = snapshot.history.objectSites;
   if (recorded.size() == 0) return {};
-  BitSet<ObjectId> members(snapshot.objects.size());
-  for (const ObjectId object : objects) members.insert(object);
+  const BitSet<ObjectId> members(snapshot.objects.size(), objects);
   std::map<SiteId, std::uint64_t> counts;
   for (std::size_t index = 0; index < recorded.size(); ++index) {
     if (members.contains(recorded.objects[index])) ++counts[recorded.values[index]];
@@ -124,8 +116,16 @@ std::vector<Origin> originsOf(const Snapshot& snapshot,
   }
   std::vector<Origin> origins;
   origins.reserve(byPlace.size());
-  for (auto& [place, origin] : byPlace) origins.push_back(std::move(origin));
-  std::ranges::stable_sort(origins, std::greater{}, &Origin::samples);
+  for (auto& [place, origin] : byPlace) {
+    // Some code of a method has no line. It sorts first, and joins the method's next place.
+    if (!origins.empty() && origins.back().line == 0 && origins.back().method == origin.method) {
+      origin.samples += origins.back().samples;
+      origins.pop_back();
+    }
+    origins.push_back(std::move(origin));
+  }
+  std::ranges::stable_sort(origins, std::greater{},
+                           [](const Origin& origin) { return std::pair(origin.isUsers, origin.samples); });
   origins.resize(std::min(origins.size(), kMaxOrigins));
   return origins;
 }

@@ -19,6 +19,7 @@ struct Origin {
   std::string method;
   std::string file;  ///< Empty without a portable PDB.
   std::uint32_t line = 0;
+  bool isUsers = false;
   /// How many recorded allocations stand behind this.
   std::uint64_t samples = 0;
   std::vector<std::string> stack;  ///< Innermost first.
@@ -32,7 +33,7 @@ struct Finding {
   /// Of the victims: the objects that should be gone.
   std::string type;
   std::uint64_t count = 0;
-  /// Retained, by the dominator tree.
+  /// Retained: what the holder's objects, or else the victims, dominate.
   std::uint64_t bytes = 0;
   Address example{};  ///< 0 where no victim is on the heap.
   RetentionPath path;
@@ -53,7 +54,7 @@ struct Finding {
   /// Whole sentences, the main one first.
   std::vector<std::string> evidence;
   std::vector<std::string> code;  ///< Lines of disassembly.
-  std::vector<Origin> origins;    ///< The commonest first.
+  std::vector<Origin> origins;    ///< The program's own first, then the commonest.
   std::string advice;
 
   /// From the rule, holder and type, so it survives rebuilds and unrelated edits.

@@ -65,6 +65,14 @@ bool isFrameworkCache(const Heap& heap, HolderId holder) {
   const Shape& entry = tree.shapes[tree.holders[holder].entry];
   if (!isSome(entry.parent) && isRuntimeTable(snapshot, entry)) return true;
   if (traits.isUserField(entry.field)) return false;
+  // The array pool's thread static, in a source that does not name it.
+  if (!snapshot.provenance.has(Fact::Fields) && std::ranges::any_of(tree.shapes, [&](const Shape& shape) {
+        const std::string& name = snapshot.types[shape.type].name;
+        return shape.holder == holder && (name.find("SharedArrayPool") != std::string::npos ||
+                                          name.find("ThreadLocalArray") != std::string::npos);
+      })) {
+    return true;
+  }
   // The nearest owner decides. A cache may lie on the way to anything, such as to a container of services.
   const TypeId declaring = isSome(entry.field) ? snapshot.fields[entry.field].declaringType : kNone<TypeId>;
   return isSelfLimiting(snapshot, declaring) ||

@@ -43,6 +43,15 @@ class GrowthFinder {
       acceptedAt_[holder] = candidates_.size();
       candidates_.push_back(std::move(candidate));
     }
+    // A holder that is also reached by a shorter way was judged before the one that explains it.
+    std::vector<Candidate> unexplained;
+    for (const Candidate& candidate : candidates_) {
+      const std::size_t index = std::exchange(acceptedAt_[candidate.growth.holder], kNotAccepted);
+      if (isExplainedFromAbove(candidate.growth.holder, candidate.trend)) continue;
+      acceptedAt_[candidate.growth.holder] = index;
+      unexplained.push_back(candidate);
+    }
+    candidates_ = std::move(unexplained);
     joinListEnds();
     std::ranges::stable_sort(candidates_, std::greater{},
                              [](const Candidate& candidate) { return candidate.trend.addedBytes(); });
@@ -56,7 +65,7 @@ class GrowthFinder {
       candidate.growth.finding = describeGrowth(series_, history_, candidate.growth, candidate.trend);
       growths.push_back(std::move(candidate.growth));
     }
-    addSharing(series_.last, growths);
+    dropSecondHolders(series_.last, growths);
     return growths;
   }
 

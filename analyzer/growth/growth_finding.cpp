@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/graph/dominator_tree.hpp"
+#include <set>
+
 #include "analyzer/graph/type_traits.hpp"
 #include "analyzer/growth/shape_path.hpp"
 #include "analyzer/growth/sharing.hpp"
@@ -11,9 +12,6 @@
 
 namespace gcdump {
 namespace {
-
-/// Each costs a scan of all references.
-constexpr std::size_t kMaxSharingSearches = 5;
 
 std::string whatPilesUp(const Heap& heap, const Growth& growth, const Finding& finding, const Trend& trend) {
   const std::string mechanism = holderMechanism(heap, growth.holder);
@@ -39,7 +37,10 @@ std::vector<Origin> originsOfGrowth(const Heap& heap, const Growth& growth,
                                     std::span<const ObjectId> victims) {
   std::vector<Origin> origins = originsOf(heap.snapshot(), victims);
   if (!origins.empty() || heap.snapshot().history.objectSites.size() == 0) return origins;
-  return originsOf(heap.snapshot(), objectsOf(heap, ShapeTree::of(heap).withDescendants(growth.piles)));
+  origins = originsOf(heap.snapshot(), objectsOf(heap, ShapeTree::of(heap).withDescendants(growth.victims)));
+  // Some state that the framework shares hangs from them too.
+  std::erase_if(origins, [](const Origin& origin) { return !origin.isUsers; });
+  return origins;
 }
 
 }  // namespace
@@ -63,7 +64,13 @@ Finding describeGrowth(const Series& series, const HolderHistory& history, const
   for (const Holding& holding : trend.holdings) finding.bytesHistory.push_back(holding.totalBytes);
   finding.countGrowth = changeBetween(finding.countHistory.front(), finding.count);
   finding.bytesGrowth = changeBetween(trend.first().totalBytes, trend.last().totalBytes);
-  finding.bytes = heap.dominators().retainedBytes(objectsOf(heap, growth.entries));
+  const Sharing sharing = findSharing(heap, objectsOf(heap, growth.entries), victims);
+  finding.bytes = finding.bytesFreedAlone = sharing.retention.retainedBytes;
+  finding.bytesFreedTogether = sharing.retention.heldBytes;
+  for (const HolderId other : sharing.otherHolders) {
+    if (std::string name = holderName(heap, other); name != finding.holder)
+      finding.sharedWith.push_back(std::move(name));
+  }
   finding.path = shapePath(heap, growth.victims.front());
   finding.path.back().count = finding.count;
   finding.example = finding.path.back().address;
@@ -73,33 +80,17 @@ Finding describeGrowth(const Series& series, const HolderHistory& history, const
   return finding;
 }
 
-void addSharing(const Heap& heap, std::vector<Growth>& growths) {
+void dropSecondHolders(const Heap& heap, std::vector<Growth>& growths) {
   const ShapeTree& tree = ShapeTree::of(heap);
-  std::size_t searches = 0;
-  std::vector<HolderId> sameBug;
-  const auto holdsOnlyItsOwnInsides = [&](const Growth& growth) {
-    const Shape& victim = tree.shapes[growth.victims.front()];
-    return heap.traits().isPlumbing(victim.type) ||
-           (growth.victims == growth.piles && victim.totalCount == victim.count &&
-            !heap.traits().isUserType(victim.type));
-  };
-  for (Growth& growth : growths) {
-    Finding& finding = growth.finding;
-    const bool retainsAll = finding.bytes * 10 >= finding.bytesHistory.back() * 9;
-    if (retainsAll || std::ranges::count(sameBug, growth.holder) != 0 || searches++ >= kMaxSharingSearches)
-      continue;
-    const Sharing sharing = findSharing(heap, growth.entries, growth.victims);
-    if (sharing.otherHolders.empty()) continue;
-    finding.bytesFreedAlone = sharing.bytesFreedAlone;
-    finding.bytesFreedTogether = sharing.bytesFreedTogether;
-    for (const HolderId other : sharing.otherHolders) {
-      finding.sharedWith.push_back(holderName(heap, other));
-      sameBug.push_back(other);
-    }
-  }
+  std::set<std::string> secondHolders;
+  for (const Growth& growth : growths)
+    secondHolders.insert(growth.finding.sharedWith.begin(), growth.finding.sharedWith.end());
   std::erase_if(growths, [&](const Growth& growth) {
-    return growth.finding.sharedWith.empty() && std::ranges::count(sameBug, growth.holder) != 0 &&
-           holdsOnlyItsOwnInsides(growth);
+    const Shape& victim = tree.shapes[growth.victims.front()];
+    const bool isLeaf = victim.totalCount == victim.count && !heap.traits().isUserType(victim.type);
+    const bool holdsOnlyItsInsides = heap.traits().isPlumbing(victim.type) || isLeaf;
+    return growth.finding.sharedWith.empty() && secondHolders.contains(growth.finding.holder) &&
+           holdsOnlyItsInsides;
   });
 }
 

@@ -9,8 +9,7 @@ namespace gcdump {
 Finding describeGrowth(const Series& series, const HolderHistory& history, const Growth& growth,
                        const Trend& trend);
 
-/// Notes the other holders of each growth's victims. One that grew only by listing the same victims is the
-/// same bug, and is taken out of `growths`.
-void addSharing(const Heap& heap, std::vector<Growth>& growths);
+/// A holder that grew only by listing another growth's victims is the same bug, and that finding names it.
+void dropSecondHolders(const Heap& heap, std::vector<Growth>& growths);
 
 }  // namespace gcdump

@@ -16,26 +16,19 @@ HolderHistory::HolderHistory(const Series& series)
 }
 
 HolderTotals HolderHistory::estimate(const Summary& earlier) const {
-  IdVector<TypeId, ShapeId> largest(snapshot_.types.size(), kNone<ShapeId>);
-  for (const ShapeId id : tree_.shapes.ids()) {
-    ShapeId& best = largest[tree_.shapes[id].type];
-    if (!isSome(best) || tree_.shapes[id].count > tree_.shapes[best].count) best = id;
-  }
   ShapeTree then{.shapes = tree_.shapes, .holders = tree_.holders};
-  for (const TypeId type : snapshot_.types.ids()) {
-    if (!isSome(largest[type])) continue;
-    const std::string& name = snapshot_.types[type].name;
-    const std::uint64_t countThen = series_.typeIn(earlier, name).count;
-    const std::uint64_t countNow = series_.typeIn(series_.after(), name).count;
+  for (const ShapeId id : then.shapes.ids()) {
+    Shape& shape = then.shapes[id];
+    const std::uint64_t countThen = series_.typeIn(earlier, snapshot_.types[shape.type].name).count;
     // A framework type that the earlier dump lacks altogether was more likely spelled differently than
     // absent.
-    if (countNow <= countThen || (countThen == 0 && !series_.last.traits().isUserType(type))) continue;
-    Shape& shape = then.shapes[largest[type]];
-    const std::uint64_t added = std::min(shape.count, countNow - countThen);
-    const std::uint64_t addedBytes = added == 0 ? 0 : shape.bytes / shape.count * added;
+    if (shape.count <= countThen || (countThen == 0 && !series_.last.traits().isUserType(shape.type)))
+      continue;
+    const std::uint64_t added = shape.count - countThen;
+    const std::uint64_t addedBytes = shape.bytes / shape.count * added;
     shape.count -= added;
     shape.bytes -= addedBytes;
-    for (ShapeId above = largest[type]; isSome(above); above = then.shapes[above].parent) {
+    for (ShapeId above = id; isSome(above); above = then.shapes[above].parent) {
       then.shapes[above].totalCount -= added;
       then.shapes[above].totalBytes -= addedBytes;
     }

@@ -25,8 +25,8 @@ class HolderHistory {
   const Series& series_;
   const Snapshot& snapshot_;
   const ShapeTree& tree_;
-  /// For a dump that has fields where the last has none, or the reverse, no key matches. Each type's growth
-  /// is then put down to its largest shape: this is what the shapes of the last dump would have been.
+  /// For a dump that has fields where the last has none, or the reverse, no key matches. Only growth that is
+  /// certain counts then: a shape cannot have had more objects than the whole heap had of its type.
   std::vector<HolderTotals> estimates_;
 };
 

@@ -101,8 +101,9 @@ void matchSources(Series& series) {
   series.renamedTypes = matchTypeNames(looseNames, exactNames);
   for (Summary& summary : series.summaries) renameTypes(summary, series.renamedTypes);
   series.warnings.emplace_back(
-      "A .gcdump has no field names, so each type's growth is put down to its largest holder in the last "
-      "dump.");
+      "A .gcdump has no field names to match holders by, so growth shows only where one holder has more "
+      "objects of a "
+      "type than the earlier heap had in all.");
 }
 
 bool areAllSmall(const std::vector<std::string>& paths) {
@@ -131,9 +132,7 @@ Series Series::open(const std::vector<std::string>& paths, const OpenOptions& op
   if (isSmall) {
     parallelFor(paths.size(), summarize);
   } else {
-    for (std::size_t index = 0; index + 1 < paths.size(); ++index) summarize(index);
-    last.paths();
-    inParallel([&] { last.dominators(); }, [&] { summarize(paths.size() - 1); });
+    for (std::size_t index = 0; index < paths.size(); ++index) summarize(index);
   }
 
   const std::vector<std::size_t> order = orderOfTaking(summaries);

@@ -87,7 +87,7 @@ class ShapeBuilder {
   }
 
  private:
-  void prefetchAround(std::size_t position) const {
+  [[gnu::always_inline]] void prefetchAround(std::size_t position) const {
     constexpr std::size_t kAhead = 16;
     const ObjectTable& objects = snapshot_.objects;
     prefetchReferences(objects, paths_.order.data(), position, paths_.order.size());
@@ -131,7 +131,7 @@ class ShapeBuilder {
     }));
   }
 
-  void place(ShapeId id) {
+  [[gnu::always_inline]] void place(ShapeId id) {
     constexpr std::size_t kAhead = 24;
     if (next_ + kAhead < paths_.order.size()) {
       __builtin_prefetch(&snapshot_.objects.types[paths_.order[next_ + kAhead]]);
@@ -181,8 +181,13 @@ class ShapeBuilder {
         isSome(shape.field) ? edgeKey : combineKeys(edgeKey + typeKey(owner.type), typeKey(shape.type));
     const Holder above = tree_.holders[owner.holder];
     if (traits_.isUserType(declaring)) return internHolder({key, id, id, true});
-    if (!above.isUsers || above.frameworkHops == kMaxFrameworkHops) return internHolder({key, id, id});
-    return internHolder({combineKeys(above.key, key), id, above.named, true,
+    // A static whose class is unknown may well be the program's, and says more than the framework's type
+    // below it.
+    const FieldId naming = tree_.shapes[above.named].field;
+    const bool lendsName =
+        above.isUsers || (isSome(naming) && !isSome(snapshot_.fields[naming].declaringType));
+    if (!lendsName || above.frameworkHops == kMaxFrameworkHops) return internHolder({key, id, id});
+    return internHolder({combineKeys(above.key, key), id, above.named, above.isUsers,
                          static_cast<std::uint8_t>(above.frameworkHops + 1)});
   }
 

@@ -1,20 +1,18 @@
 // What if a holder let go?
 #pragma once
 
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/growth/shape_tree.hpp"
 
 namespace gcdump {
 
 struct Sharing {
-  /// Holders outside that also lead to the victims, the one with most references first.
+  Retention retention;
+  /// Other holders that keep a good part of the victims alive, the one that keeps most first.
   std::vector<HolderId> otherHolders;
-  /// Of the memory that is attributed to the holder: what nothing else reaches, and all of it.
-  std::uint64_t bytesFreedAlone = 0;
-  std::uint64_t bytesFreedTogether = 0;
 };
 
-/// Takes away the references into `entries`, and sees what still reaches the objects of `victims` below them.
-/// Costs a scan of all references.
-Sharing findSharing(const Heap& heap, std::span<const ShapeId> entries, std::span<const ShapeId> victims);
+/// `holding` are the objects that the holder itself refers to, and `victims` lie below them.
+Sharing findSharing(const Heap& heap, std::span<const ObjectId> holding, std::span<const ObjectId> victims);
 
 }  // namespace gcdump

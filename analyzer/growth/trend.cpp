@@ -10,10 +10,17 @@ constexpr std::int64_t kMinAddedOnce = 10;
 constexpr std::int64_t kMinAddedSteadily = 5;
 constexpr std::int64_t kMinAddedBytes = 64'000;
 constexpr std::int64_t kMinAddedIfLarge = 3;
-/// From one interval alone, growth by less than a fiftieth looks like a working set that breathes.
-constexpr std::uint64_t kJitterDivisor = 50;
+constexpr std::int64_t kMinBytesIfFew = 8'000'000;
+/// Over few dumps, growth by less than a fiftieth looks like a working set that breathes.
+constexpr std::int64_t kJitterDivisor = 50;
+constexpr std::int64_t kWobbleDivisor = 10;
+constexpr std::size_t kDumpsThatRuleOutChance = 5;
 constexpr std::int64_t kMinAddedToBeSure = 20;
 constexpr std::int64_t kMinBytesToBeSure = 1'000'000;
+
+std::int64_t thingsIn(const Holding& holding) {
+  return static_cast<std::int64_t>(std::max(holding.count, holding.items));
+}
 
 std::int64_t addedBetween(const Holding& before, const Holding& after) {
   return std::max(changeBetween(before.count, after.count), changeBetween(before.items, after.items));
@@ -43,25 +50,37 @@ std::int64_t Trend::addedBytes() const {
   return std::min(total, direct + std::max<std::int64_t>(below, 0));
 }
 
+bool Trend::onlyGainedOwners() const {
+  if (first().owners == 0 || last().owners <= first().owners) return false;
+  const double ratio = static_cast<double>(last().owners) / static_cast<double>(first().owners);
+  return static_cast<double>(thingsIn(first())) * (ratio - 1) * 2 >= static_cast<double>(added());
+}
+
 bool Trend::isGrowing() const {
+  if (onlyGainedOwners()) return false;
   for (std::size_t index = 1; index < holdings.size(); ++index) {
     const Holding& before = holdings[index - 1];
     if (addedBetween(before, holdings[index]) <= 0 && !gotLonger(before, holdings[index])) return false;
   }
-  if (added() >= (holdings.size() > 2 ? kMinAddedSteadily : kMinAddedOnce)) return true;
+  // A queue that wobbles by a few items rises twice in a row one time in six.
+  const bool mayWobble = holdings.size() < kDumpsThatRuleOutChance && added() < kMinAddedToBeSure &&
+                         added() * kWobbleDivisor < thingsIn(first());
+  if (!mayWobble && added() >= (holdings.size() > 2 ? kMinAddedSteadily : kMinAddedOnce)) return true;
   const bool isLonger =
-      first().count > 0 && changeBetween(first().bytes, last().bytes) >= kMinAddedBytes && added() == 0;
-  return isLonger || (added() >= kMinAddedIfLarge && addedBytes() >= kMinAddedBytes);
+      first().count > 0 && added() == 0 && changeBetween(first().bytes, last().bytes) >= kMinAddedBytes;
+  const bool isHuge = first().count > 0 && added() > 0 && addedBytes() >= kMinBytesIfFew;
+  return isLonger || isHuge || (!mayWobble && added() >= kMinAddedIfLarge && addedBytes() >= kMinAddedBytes);
 }
 
 Confidence Trend::confidence() const {
-  if (holdings.size() > 2) return Confidence::High;
-  const bool isMany =
-      added() >= kMinAddedToBeSure &&
-      static_cast<std::uint64_t>(added()) >= std::max(first().count, first().items) / kJitterDivisor;
+  if (holdings.size() == 2 && added() > 0 && added() < kMinAddedIfLarge) return Confidence::Low;
+  const bool isNotable = added() * kJitterDivisor >= thingsIn(first());
   const bool isLarge = addedBytes() >= kMinBytesToBeSure &&
-                       static_cast<std::uint64_t>(addedBytes()) >= first().totalBytes / kJitterDivisor;
-  return isMany || isLarge ? Confidence::Medium : Confidence::Low;
+                       addedBytes() * kJitterDivisor >= static_cast<std::int64_t>(first().totalBytes);
+  if (holdings.size() == 2)
+    return isLarge || (isNotable && added() >= kMinAddedToBeSure) ? Confidence::Medium : Confidence::Low;
+  return isLarge || isNotable || added() == 0 || holdings.size() >= kDumpsThatRuleOutChance ? Confidence::High
+                                                                                            : Confidence::Low;
 }
 
 bool Trend::followsOwners(std::int64_t ownersAdded) const {

@@ -17,6 +17,9 @@ struct Trend {
   std::int64_t added() const;
   /// The growth in bytes that those explain. What its older contents put on is not this holder's doing.
   std::int64_t addedBytes() const;
+  /// Whether more objects have this field now, which explains most of the growth. The cause then lies further
+  /// up.
+  bool onlyGainedOwners() const;
   /// In every interval, and by more than a healthy program's jitter.
   bool isGrowing() const;
   Confidence confidence() const;

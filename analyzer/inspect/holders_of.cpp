@@ -12,7 +12,7 @@ namespace gcdump {
 namespace {
 
 /// Each costs a scan of all references.
-constexpr int kMaxJunctions = 8;
+constexpr int kMaxJunctions = 3;
 
 std::vector<RootId> stackRoots(const Snapshot& snapshot) {
   std::vector<RootId> roots;

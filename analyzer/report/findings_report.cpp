@@ -11,13 +11,25 @@
 namespace gcdump {
 namespace {
 
+constexpr std::size_t kMinEdgeColumn = 8;
 constexpr std::size_t kMaxEdgeColumn = 56;
+
+/// A finding is about the end of its path. `gcroot` and JSON have the whole of it.
+RetentionPath abridged(RetentionPath path) {
+  constexpr std::ptrdiff_t kLastSteps = 7;
+  if (std::ssize(path) <= kLastSteps + 3) return path;
+  const auto resume = path.end() - kLastSteps - 1;
+  resume->edge = fmt::format("... {} steps", resume - path.begin());
+  resume->hops = 1;
+  path.erase(path.begin() + 1, resume);
+  return path;
+}
 
 std::string confidenceSentence(const Finding& finding) {
   if (finding.confidence == Confidence::Medium)
     return "Likely, from two dumps. A third would tell a leak from a cache that is still filling.";
   if (finding.confidence == Confidence::Low)
-    return "Unsure: the growth is small, and two dumps cannot tell it from jitter. Take a third.";
+    return "Unsure: the growth is small, and so few dumps cannot tell it from jitter. Take more.";
   if (finding.confidence != Confidence::High || finding.countHistory.size() < 3) return "";
   const bool byCount = finding.countGrowth > 0;
   std::string steps;
@@ -83,7 +95,7 @@ std::string indented(std::string_view lines, std::size_t spaces) {
 
 std::string pathText(const RetentionPath& path, std::size_t indent, const Style& style) {
   std::vector<std::string> edges;
-  std::size_t width = 0;
+  std::size_t width = kMinEdgeColumn;
   for (const PathStep& step : path) {
     edges.push_back((edges.empty() ? "" : "  ") + printable(step.edge));
     if (step.hops > 1) edges.back() += " (" + formatQuantity(step.hops, "hop") + ")";
@@ -94,6 +106,9 @@ std::string pathText(const RetentionPath& path, std::size_t indent, const Style&
   for (std::size_t index = 0; index < path.size(); ++index) {
     const PathStep& step = path[index];
     const bool isLast = index + 1 == path.size();
+    // The type of an overlong edge goes on a line of its own, in its column.
+    if (edges[index].size() > width)
+      text += fmt::format("{:{}}{}\n", "", indent, std::exchange(edges[index], ""));
     text += fmt::format("{:{}}{:{}}   {}", "", indent, edges[index], width,
                         printable(isLast ? step.type : shortTypeName(step.type)));
     if (step.count > 1) text += " x" + formatCount(step.count);
@@ -119,7 +134,7 @@ std::string findingDetails(const Finding& finding, const Style& style) {
   std::string text;
   const auto addLine = [&](const std::string& line) { text += line.empty() ? "" : printable(line) + "\n"; };
   for (const std::string& sentence : finding.evidence) addLine(sentence);
-  text += pathText(finding.path, 2, style);
+  text += pathText(abridged(finding.path), 2, style);
   for (const std::string& line : finding.code) addLine("  " + line);
   for (const Origin& origin : finding.origins) {
     addLine("Allocated in " + origin.method +
@@ -133,6 +148,7 @@ std::string findingDetails(const Finding& finding, const Style& style) {
 }
 
 std::string findingFigures(const Finding& finding) {
+  if (finding.bytes == 0) return finding.bytesGrowth == 0 ? "" : formatBytesChange(finding.bytesGrowth);
   const std::string retained = "retains " + formatBytes(finding.bytes);
   return finding.bytesGrowth == 0 ? retained : formatBytesChange(finding.bytesGrowth) + ", " + retained;
 }
@@ -141,10 +157,12 @@ std::string findingsText(const std::vector<Finding>& findings, const Style& styl
   std::string text;
   for (std::size_t index = 0; index < findings.size(); ++index) {
     const Finding& finding = findings[index];
+    const std::string figures = findingFigures(finding);
     const std::string_view severity = severityName(finding.severity);
-    text += fmt::format("{}{}. {}  {}  {}   {}\n", index == 0 ? "" : "\n", index + 1,
+    text += fmt::format("{}{}. {}  {}  {}{}\n", index == 0 ? "" : "\n", index + 1,
                         finding.severity == Severity::Leak ? style.red(severity) : style.yellow(severity),
-                        finding.rule, style.bold(printable(finding.holder)), findingFigures(finding));
+                        finding.rule, style.bold(printable(finding.holder)),
+                        figures.empty() ? "" : "   " + figures);
     text += indented(findingDetails(finding, style), 3);
   }
   return text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cassert>
 #include <cstring>
 #include <memory>
@@ -129,6 +130,9 @@ class BitSet {
  public:
   BitSet() = default;
   explicit BitSet(std::size_t size) : words((size + 63) / 64) {}
+  BitSet(std::size_t size, std::span<const Id> members) : BitSet(size) {
+    for (const Id member : members) insert(member);
+  }
 
   bool contains(Id id) const { return (words[raw(id) / 64] >> (raw(id) % 64) & 1) != 0; }
   /// Returns whether the id is new.
@@ -138,6 +142,14 @@ class BitSet {
     return isNew;
   }
   void erase(Id id) { words[raw(id) / 64] &= ~(std::uint64_t{1} << (raw(id) % 64)); }
+  /// In ascending order.
+  void forEach(const auto& visit) const {
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      for (std::uint64_t rest = words[index]; rest != 0; rest &= rest - 1) {
+        visit(makeId<Id>(index * 64 + std::countr_zero(rest)));
+      }
+    }
+  }
 
   Column<std::uint64_t> words;
 };

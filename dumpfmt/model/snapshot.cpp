@@ -51,11 +51,4 @@ Generation Snapshot::generationOf(ObjectId object) const {
   return region != nullptr ? region->generation : Generation::Unknown;
 }
 
-FieldId Snapshot::fieldOf(ObjectId source, const Reference& reference) const {
-  const Type& type = typeOf(source);
-  if (reference.kind != ReferenceKind::Slot || type.slots.empty()) return kNone<FieldId>;
-  if (type.kind == TypeKind::Array) return type.slots[reference.slot % type.slots.size()];
-  return reference.slot < type.slots.size() ? type.slots[reference.slot] : kNone<FieldId>;
-}
-
 }  // namespace gcdump

@@ -83,7 +83,8 @@ struct Snapshot {
   const Type& typeOf(ObjectId object) const { return types[objects.types[object]]; }
   std::uint64_t sizeOf(ObjectId object) const {
     const Type& type = typeOf(object);
-    return type.baseSize + std::uint64_t{objects.lengths[object]} * type.componentSize;
+    const std::uint64_t size = type.baseSize + std::uint64_t{objects.lengths[object]} * type.componentSize;
+    return size == 22 ? 24 : size;  // SOS rounds the empty string up to the smallest size of an object.
   }
 
   /// Costs up to a run's length of steps. Use visitAddresses for many objects.
@@ -100,7 +101,12 @@ struct Snapshot {
   const Region* regionAt(Address address) const;
   Generation generationOf(ObjectId object) const;
   /// The field behind a reference of `source`; kNone for a plain array element, or where it is unknown.
-  FieldId fieldOf(ObjectId source, const Reference& reference) const;
+  FieldId fieldOf(ObjectId source, const Reference& reference) const {
+    const Type& type = typeOf(source);
+    if (reference.kind != ReferenceKind::Slot || type.slots.empty()) return kNone<FieldId>;
+    if (reference.slot < type.slots.size()) return type.slots[reference.slot];
+    return type.kind == TypeKind::Array ? type.slots[reference.slot % type.slots.size()] : kNone<FieldId>;
+  }
 
   /// Everything but `values`, which is read and written only on request.
   static void describe(auto& archive, auto& self) {

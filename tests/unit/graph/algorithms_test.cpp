@@ -5,6 +5,7 @@
 #include "analyzer/graph/dominator_tree.hpp"
 #include "analyzer/graph/path_tree.hpp"
 #include "analyzer/graph/referrers.hpp"
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/graph/type_totals.hpp"
 #include "analyzer/growth/shape_tree.hpp"
 #include "tests/support/catch.hpp"
@@ -82,6 +83,7 @@ TEST_CASE("an object dominates exactly what dies without it") {
         freed += dies ? snapshot.sizeOf(object) : 0;
       }
       mismatches += tree.retainedBytes(removed) != freed ? 1 : 0;
+      mismatches += retentionOf(heap, std::span(&removed, 1)).retainedBytes != freed ? 1 : 0;
     }
     CAPTURE(seed);
     REQUIRE(mismatches == 0);
@@ -102,6 +104,19 @@ TEST_CASE("retained sizes are right on a graph that fills several buckets") {
     for (const ObjectId object : heap.paths().order)
       freed += distances[raw(object)] == kUnreached ? heap.snapshot().sizeOf(object) : 0;
     CHECK(tree.retainedBytes(removed) == freed);
+  }
+}
+
+TEST_CASE("a set retains what a search without it misses") {
+  for (std::uint32_t seed = 0; seed < 200; ++seed) {
+    const Heap heap = smallRandomHeap(seed);
+    std::vector<ObjectId> set;
+    for (std::size_t index = seed % 3; index < heap.snapshot().objects.size(); index += 7)
+      set.push_back(makeId<ObjectId>(index));
+    std::uint64_t freed = heap.totals().all.liveBytes;
+    for (const ObjectId object : PathTree::buildWithout(heap, set, {}).order)
+      freed -= heap.snapshot().sizeOf(object);
+    REQUIRE(retentionOf(heap, set).retainedBytes == freed);
   }
 }
 

@@ -56,12 +56,13 @@ TEST_CASE("one bug is one finding, however many types it drags along") {
 TEST_CASE("growth must show in every interval") {
   CHECK(growthOver({10, 200, 200}, listOfOrders).empty());
   CHECK(growthOver({10, 200, 150, 300}, listOfOrders).empty());
+  CHECK(growthOver({400, 403, 409}, listOfOrders).empty());
   CHECK(growthOver({100, 100}, listOfOrders).empty());
 }
 
 TEST_CASE("two dumps say how sure they are") {
   CHECK(growthOver({100, 200}, listOfOrders).at(0).confidence == Confidence::Medium);
-  const Finding jitter = growthOver({2000, 2015}, listOfOrders).at(0);
+  const Finding jitter = growthOver({2000, 2030}, listOfOrders).at(0);
   CHECK(jitter.confidence == Confidence::Low);
   CHECK(jitter.severity == Severity::Warning);
 }
