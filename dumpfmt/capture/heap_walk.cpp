@@ -119,7 +119,7 @@ std::vector<DependentEdge> HeapWalk::dependentEdges() const {
     const bool isEdge = handle.kind == RootKind::DependentHandle && handle.dependent != Address{};
     if (isEdge) edges.push_back({handle.object, handle.dependent});
   }
-  std::ranges::sort(edges);
+  std::ranges::stable_sort(edges, {}, &DependentEdge::key);
   return edges;
 }
 

@@ -27,7 +27,7 @@ std::optional<metadata::MethodSignature> MethodKey::signature() const {
 }
 
 MethodId MethodCatalog::idOf(const MethodKey& key) {
-  const auto [entry, isNew] = byKey_.try_emplace(key);
+  const auto [entry, isNew] = byKey_.try_emplace({key.module, key.token, key.owner});
   if (!isNew) return entry->second;
   const auto signature = key.signature().value_or(metadata::MethodSignature{});
   const metadata::TypeNamePtr owner = key.owner != nullptr

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 
 #include "dumpfmt/clr/type_system.hpp"
 #include "dumpfmt/model/snapshot.hpp"
@@ -13,7 +14,7 @@ struct MethodKey {
   metadata::Token token = 0;  ///< A MethodDef, or a MemberRef for a method that is known only by name.
   const LoadedType* owner = nullptr;  ///< Null where only metadata tells of the declaring type.
 
-  auto operator<=>(const MethodKey&) const = default;
+  bool operator==(const MethodKey&) const = default;
 
   std::string_view name() const;
   /// The token of the declaring type, in the method's own module.
@@ -35,7 +36,7 @@ class MethodCatalog {
  private:
   TypeSystem& types_;
   Snapshot& snapshot_;
-  std::map<MethodKey, MethodId> byKey_;
+  std::map<std::tuple<const LoadedModule*, metadata::Token, const LoadedType*>, MethodId> byKey_;
   std::unordered_map<Address, MethodId> byMethodDesc_;
   std::unordered_map<Address, MethodId> byCode_;
 };

@@ -10,8 +10,6 @@ namespace gcdump {
 struct DependentEdge {
   Address key{};
   Address value{};
-
-  auto operator<=>(const DependentEdge&) const = default;
 };
 
 struct ScannedSlice {
@@ -25,7 +23,7 @@ struct ScannedSlice {
 /// One for each thread.
 class ReferenceScanner {
  public:
-  /// `dependents` must be sorted. Every argument must outlive the scanner.
+  /// `dependents` must be sorted by key. Every argument must outlive the scanner.
   ReferenceScanner(const ObjectIndex& index, std::span<const DependentEdge> dependents, ShapeCache& shapes)
       : index_(index), dependents_(dependents), shapes_(shapes) {}
 

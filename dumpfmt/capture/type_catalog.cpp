@@ -83,11 +83,12 @@ TypeCatalog::TypeCatalog(TypeSystem& types, MethodCatalog& methods, Snapshot& sn
 TypeId TypeCatalog::idOf(const LoadedType& type) {
   if (const auto known = ids_.find(&type); known != ids_.end()) return known->second;
   const auto addChain = [&](const LoadedType& last) {
-    const std::vector<const LoadedType*> chain = types_.chainOf(last);
+    std::vector<const LoadedType*> chain = types_.chainOf(last);
+    std::ranges::reverse(chain);
     TypeId id = kNone<TypeId>;
-    for (auto link = chain.rbegin(); link != chain.rend(); ++link) {
-      const auto known = ids_.find(*link);
-      id = known != ids_.end() ? known->second : add(**link, id);
+    for (const LoadedType* link : chain) {
+      const auto known = ids_.find(link);
+      id = known != ids_.end() ? known->second : add(*link, id);
     }
     return id;
   };

@@ -10,7 +10,7 @@ constexpr std::uint64_t kPatchpointHeaderSize = 40, kPatchpointLocalCount = 16;
 constexpr std::uint32_t kHasInstrumentedBounds = 0xffff'ffff;
 constexpr int kFatHeaderSizes = 6;
 /// Offsets are stored three too high, after the marks for an epilog, a prolog and no mapping.
-constexpr std::uint32_t kIlBias = 3, kPrologMark = 1;
+constexpr std::uint32_t kIlBias = 3;
 constexpr std::uint32_t kDebugInfoSection = 105;
 
 /// Reads from the low bit of each byte up.
@@ -81,7 +81,6 @@ std::optional<std::uint32_t> searchBounds(BitReader& reader, std::uint32_t flagB
     if (offset > nativeOffset) break;
     const std::uint32_t biased = reader.bits(ilBits);
     if (biased >= kIlBias) found = biased - kIlBias;
-    if (biased == kPrologMark && !found) found = 0;
   }
   return found;
 }
@@ -96,7 +95,9 @@ std::uint32_t readNativeNumber(const Memory& memory, Address& address) {
 
 /// A sparse array has a table of blocks, and for each block's 16 items a binary tree.
 Address findInSparseArray(const Memory& memory, Address array, std::uint32_t index) {
-  constexpr std::uint32_t kBlock = 16, kHasLow = 1, kHasHigh = 2;
+  constexpr std::uint32_t kBlock = 16;
+  constexpr std::uint32_t kHasLow = 1;
+  constexpr std::uint32_t kHasHigh = 2;
   const std::uint32_t header = readNativeNumber(memory, array);
   if (index >= header >> 2) return {};
   const std::uint64_t entrySize = std::uint64_t{1} << std::min(header & 3, 2U);

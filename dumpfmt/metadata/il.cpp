@@ -93,10 +93,10 @@ template <class Offset, class Length>
 void readClauses(Bytes table, std::vector<std::uint32_t>& finallyBlocks) {
   Cursor cursor(table, "a table of exception clauses");
   while (cursor.remaining() > 0) {
-    const std::uint32_t kind = cursor.read<Offset>();
-    const std::uint32_t tryStart = cursor.read<Offset>();
+    const auto kind = cursor.read<Offset>();
+    const auto tryStart = cursor.read<Offset>();
     const std::uint32_t tryEnd = tryStart + cursor.read<Length>();
-    const std::uint32_t handler = cursor.read<Offset>();
+    const auto handler = cursor.read<Offset>();
     cursor.take(sizeof(Length) + sizeof(std::uint32_t));
     if (kind == kFinallyClause) finallyBlocks.insert(finallyBlocks.end(), {tryStart, tryEnd, handler});
   }

@@ -98,7 +98,9 @@ def test_references_name_their_fields(dump):
 
 
 def test_statics_of_every_kind_are_named(dump):
-    statics = rows(dump, "SELECT name, type FROM roots JOIN objects USING (address) WHERE kind LIKE '%static'")
+    statics = rows(
+        dump, "SELECT name, type FROM roots JOIN objects USING (address) WHERE kind LIKE '%static'"
+    )
     assert {(name.partition(" (thread")[0], type_name) for name, type_name in statics} >= {
         ("static Awkward.Cache<System.Int32>.Value", "Awkward.Mark<System.Int32>"),
         ("static Awkward.Cache<System.String>.Value", "Awkward.Mark<System.String>"),
@@ -123,7 +125,9 @@ def test_an_instance_holds_its_collectible_types_loader(dump):
 
 
 def test_delegates_name_their_methods(dump):
-    delegates = values(dump, "SELECT address FROM objects WHERE type IN ('System.Action', 'System.EventHandler')")
+    delegates = values(
+        dump, "SELECT address FROM objects WHERE type IN ('System.Action', 'System.EventHandler')"
+    )
     commands = [word for address in delegates for word in ("-c", f"dumpdelegate {address:x}")]
     listing = gcdump("shell", dump, *commands).stdout
     for method in [
@@ -154,7 +158,9 @@ def test_exactly_the_idle_finalizers_are_reported(dump):
 
 
 def test_a_finalizer_that_has_run_shows_its_native_code(dump):
-    assert re.search(r"Idle\.Empty does nothing\.\n(?:.+\n)*? +[0-9a-f]+  push rbp\n", gcdump("leaks", dump).stdout)
+    assert re.search(
+        r"Idle\.Empty does nothing\.\n(?:.+\n)*? +[0-9a-f]+  push rbp\n", gcdump("leaks", dump).stdout
+    )
 
 
 def assert_lines_of_allocations(dump):
@@ -176,7 +182,16 @@ def test_allocations_have_lines_from_a_pdb_beside_or_inside_the_assembly(dump):
 def test_allocations_in_precompiled_code_have_lines(tmp_path, start):
     options = ["-p:PublishReadyToRun=true", "--artifacts-path", tmp_path / "obj"]
     with exclusively("dotnet-build"):
-        run("dotnet", "publish", FOLDER, "--use-current-runtime", "-o", tmp_path, "--disable-build-servers", *options)
+        run(
+            "dotnet",
+            "publish",
+            FOLDER,
+            "--use-current-runtime",
+            "-o",
+            tmp_path,
+            "--disable-build-servers",
+            *options,
+        )
     assert_lines_of_allocations(start(tmp_path / "Awkward.dll").collect(tmp_path / "a.dump"))
 
 

@@ -6,11 +6,11 @@
 namespace gcdump {
 namespace {
 
-using metadata::Table;
 using metadata::Token;
 
 /// Calls `visit` for a table's first rows, and for those just outside it.
-void visitRows(const metadata::Tables& tables, Table table, const std::function<void(Token)>& visit) {
+void visitRows(const metadata::Tables& tables, metadata::Table table,
+               const std::function<void(Token)>& visit) {
   constexpr std::uint32_t kMaxRows = 40;
   for (std::uint32_t row = 0; row <= std::min(tables.rowCount(table) + 1, kMaxRows); ++row) {
     visit(makeToken(table, row));
@@ -21,7 +21,8 @@ void readDefinitions(const metadata::Definitions& module) {
   const std::array context = {metadata::nameUnknown()};
   module.assemblyName();
   module.moduleVersionId();
-  for (const Table table : {Table::TypeDef, Table::TypeRef, Table::TypeSpec}) {
+  for (const metadata::Table table :
+       {metadata::Table::TypeDef, metadata::Table::TypeRef, metadata::Table::TypeSpec}) {
     visitRows(module, table, [&](Token type) {
       readTypeToken(module, type, context);
       genericDefinitionOf(module, type);
@@ -29,18 +30,18 @@ void readDefinitions(const metadata::Definitions& module) {
       module.eventsOf(type);
     });
   }
-  visitRows(module, Table::Field, [&](Token field) {
+  visitRows(module, metadata::Table::Field, [&](Token field) {
     metadata::plainFieldName(module.text(field, metadata::kFieldName));
     readFieldType(module, field, context);
   });
-  visitRows(module, Table::MethodDef, [&](Token method) {
+  visitRows(module, metadata::Table::MethodDef, [&](Token method) {
     module.ownerOf(method);
     readMethodSignature(module, module.blob(method, metadata::kMethodSignature), context);
   });
 }
 
 void readLines(const metadata::PortablePdb& pdb) {
-  for (std::uint32_t row = 0; row < 60; ++row) pdb.lineAt(makeToken(Table::MethodDef, row), ~0U);
+  for (std::uint32_t row = 0; row < 60; ++row) pdb.lineAt(makeToken(metadata::Table::MethodDef, row), ~0U);
 }
 
 }  // namespace
@@ -54,7 +55,7 @@ void fuzzAssembly(Bytes input) {
   const metadata::Definitions module(image.metadata());
   readDefinitions(module);
   if (const auto pdb = metadata::PortablePdb::find(image, "")) readLines(*pdb);
-  visitRows(module, Table::MethodDef, [&](Token method) {
+  visitRows(module, metadata::Table::MethodDef, [&](Token method) {
     const std::uint32_t rva = module.value(method, metadata::kMethodRva);
     if (rva != 0) metadata::readMethodBody(image.at(rva, ~0U));
   });
@@ -68,11 +69,13 @@ std::vector<std::string> metadataSeeds() {
   MetadataBuilder builder;
   builder.addType("Lib", "Map`2");
   builder.addField("<Items>k__BackingField", {0x1d, 0x15, 0x11, 0x08, 2, 0x0e, 0x13, 0});
-  builder.addRow(Table::MethodDef, {0, 0, 0, 0, builder.text("Add"), builder.blob({0x20, 1, 1, 0x1c}), 1});
+  builder.addRow(metadata::Table::MethodDef,
+                 {0, 0, 0, 0, builder.text("Add"), builder.blob({0x20, 1, 1, 0x1c}), 1});
   builder.addType("", "Entry");
-  builder.addRow(Table::NestedClass, {2, 1});
-  builder.addRow(Table::Document, {builder.blob({'/', 1, 1}), 0, 0, 0});
-  builder.addRow(Table::MethodDebugInformation, {1, builder.blob({0, 2, 0, 4, 10, 1, 3, 1, 0, 2, 0})});
+  builder.addRow(metadata::Table::NestedClass, {2, 1});
+  builder.addRow(metadata::Table::Document, {builder.blob({'/', 1, 1}), 0, 0, 0});
+  builder.addRow(metadata::Table::MethodDebugInformation,
+                 {1, builder.blob({0, 2, 0, 4, 10, 1, 3, 1, 0, 2, 0})});
   return {builder.build()};
 }
 

@@ -10,6 +10,7 @@ namespace Awkward;
 static class Program
 {
     static readonly List<object?> Kept = [];
+    static int _rounds = 2;
 
     static void Main()
     {
@@ -35,7 +36,13 @@ static class Program
         var grid = new Mixed[2, 3];
         grid[1, 1].Pair = new("key", new Mark<double>());
         Kept.AddRange([embedding, sparse, grid, new Outer<int>.Middle.Inner<string[]>(), new Größe()]);
-        Kept.AddRange([new Recursive(), new int*[1], new delegate* <void>[1], new int?[1][], DayOfWeek.Monday]);
+        Kept.AddRange([
+            new Recursive(),
+            new int*[1],
+            new delegate* <void>[1],
+            new int?[1][],
+            DayOfWeek.Monday,
+        ]);
         Kept.Add(Array.CreateInstance(typeof(Größe), [1], [5]));
     }
 
@@ -95,7 +102,9 @@ static class Program
     {
         var types = typeof(Program).Assembly.GetTypes();
         foreach (var type in types.Where(type => type.Namespace is "Awkward.Idle" or "Awkward.Working"))
-            Kept.Add(Activator.CreateInstance(type.IsGenericType ? type.MakeGenericType(typeof(string)) : type));
+            Kept.Add(
+                Activator.CreateInstance(type.IsGenericType ? type.MakeGenericType(typeof(string)) : type)
+            );
         Kept.OfType<Idle.Overrides>().Single().Dispose();
         Abandon();
         GC.Collect();
@@ -112,15 +121,18 @@ static class Program
         var copy = new AssemblyLoadContext("plugin", isCollectible: true).LoadFromStream(image);
         Kept.Add(copy.CreateInstance(typeof(Plugin).FullName!));
         var assembly = AssemblyBuilder.DefineDynamicAssembly(new("Emitted"), AssemblyBuilderAccess.Run);
-        var builder = assembly.DefineDynamicModule("Emitted").DefineType("Made.AtRunTime", TypeAttributes.Public);
+        var builder = assembly
+            .DefineDynamicModule("Emitted")
+            .DefineType("Made.AtRunTime", TypeAttributes.Public);
         builder.DefineField("Payload", typeof(object), FieldAttributes.Public);
         Kept.Add(Activator.CreateInstance(builder.CreateType()));
     }
 
     // The loop gives the first version of its code patchpoints, which change the layout of its debug info.
+    // Its bound is no constant, because an unrolled loop has no debug info at all.
     static void AllocateInLoop()
     {
-        for (var index = 0; index < 2; index++)
+        for (var index = 0; index < _rounds; index++)
         {
             Kept.Add(new Größe[20_000 + Line()]);
             Kept.Add(Allocate());
