@@ -7,7 +7,7 @@ namespace gcdump {
 void AllocationSampler::sample(gcapi::Object* object, std::size_t size, bool isLarge) {
   Untyped sample{object, size, {.stack = captureManagedStack(), .isLarge = isLarge}};
   const std::lock_guard lock(mutex_);
-  if (!isLarge) callsToSkip = pacer_.callsToSkip(SamplePacer::Clock::now());
+  if (!isLarge) callsToSkip = pacer_.callsToSkip();
   std::swap(sample, untyped_[std::this_thread::get_id()]);
   if (sample.object != nullptr) complete(std::move(sample));
 }

@@ -98,7 +98,17 @@ def test_a_disk_that_takes_no_dump(start, recorded, tmp_path, options, cause):
 
 
 def test_automatic_dumps_onto_a_full_disk(start, recorded, tmp_path):
-    launcher = [*on_tmpfs(tmp_path, "size=8k"), GCDUMP, "run", "--every", "50ms", "-o", tmp_path, "--", "dotnet"]
+    launcher = [
+        *on_tmpfs(tmp_path, "size=8k"),
+        GCDUMP,
+        "run",
+        "--every",
+        "50ms",
+        "-o",
+        tmp_path,
+        "--",
+        "dotnet",
+    ]
     program = start(recorded, recorder=False, launcher=launcher)
     wait_until(lambda: "No space left" in program.stderr)
     (row,) = [row for row in report("ps") if row["pid"] == program.pid]

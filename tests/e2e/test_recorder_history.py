@@ -85,7 +85,9 @@ def test_every_large_allocation_is_counted_with_its_line_though_dead(eventful_du
 
 def test_objects_keep_their_sites_when_they_move(eventful_dump):
     query = "SELECT type, method, sum(count) AS count, sum(objects) AS objects FROM sites GROUP BY 1, 2"
-    sites = {row["type"]: row for row in select(eventful_dump, query) if row["method"] == "Recorded.Population.Add"}
+    sites = {
+        row["type"]: row for row in select(eventful_dump, query) if row["method"] == "Recorded.Population.Add"
+    }
     assert sites["Recorded.Brick[]"]["objects"] == 10
     assert sites["Recorded.Member"]["objects"] == sites["Recorded.Member"]["count"] > 0
 

@@ -162,7 +162,9 @@ def test_settling_runs_finalizers_and_has_a_time_limit(start, recorded, tmp_path
     assert count_of(program.collect(tmp_path / "a.dump", "--settle"), "Recorded.Mortal") == 0
 
     program.step("block")
-    result = gcdump("collect", "-p", program.pid, "-o", tmp_path / "b.dump", "--settle", "--settle-limit", 0.1)
+    result = gcdump(
+        "collect", "-p", program.pid, "-o", tmp_path / "b.dump", "--settle", "--settle-limit", 0.1
+    )
     assert "did not settle" in result.stderr
     assert any("did not settle" in warning for warning in report("stat", tmp_path / "b.dump")["warnings"])
 

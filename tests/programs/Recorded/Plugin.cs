@@ -31,7 +31,9 @@ public static class Plugin
     private static void RunOnce()
     {
         var context = new AssemblyLoadContext("plugin", isCollectible: true);
-        Type copy = context.LoadFromAssemblyPath(typeof(Plugin).Assembly.Location).GetType("Recorded.Plugin")!;
+        Type copy = context
+            .LoadFromAssemblyPath(typeof(Plugin).Assembly.Location)
+            .GetType("Recorded.Plugin")!;
         copy.GetMethod(nameof(Work))!.Invoke(null, null);
         context.Unload();
     }

@@ -62,7 +62,8 @@ internal static class Population
         }
     }
 
-    private static void AddFiller() => s_passing[s_random.Next(s_passing.Length)] = new byte[s_random.Next(200)];
+    private static void AddFiller() =>
+        s_passing[s_random.Next(s_passing.Length)] = new byte[s_random.Next(200)];
 
     private static void DropRandomHalf<T>(List<T> items)
     {

@@ -40,7 +40,8 @@ internal static class Program
             "collections" => () => Console.WriteLine(GC.CollectionCount(0)),
             "quiet" => () => GC.TryStartNoGCRegion(20_000_000),
             "latency" => () => Console.WriteLine(GCSettings.LatencyMode),
-            "socket" => () => Console.WriteLine(GC.GetConfigurationVariables().GetValueOrDefault("GCDumpSocket")),
+            "socket" => () =>
+                Console.WriteLine(GC.GetConfigurationVariables().GetValueOrDefault("GCDumpSocket")),
             "exit" => () => Environment.Exit(number),
             _ => throw new ArgumentException($"unknown step: {name}"),
         };

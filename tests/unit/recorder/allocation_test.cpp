@@ -98,15 +98,13 @@ TEST_CASE("pruning bounds the sites, and keeps those in use and the total of the
   CHECK(table.sites().at({.type = {Address{8}}}).bytes == 24);
 }
 
-TEST_CASE("every call is sampled in a quiet program, and about a thousand a second in a busy one") {
-  const auto samplesInLastSecond = [](int callsPerSecond) {
-    SamplePacer pacer;
+TEST_CASE("every call is sampled in a quiet program, and about a thousand per CPU second in a busy one") {
+  const auto samplesInLastSecond = [](std::int64_t callsPerSecond) {
+    std::int64_t call = 0;
+    SamplePacer pacer([&] { return SamplePacer::Duration(call * 1'000'000 / callsPerSecond); });
     int samples = 0;
-    for (std::int64_t call = 0; call < 10L * callsPerSecond; ++call) {
-      samples += call >= 9L * callsPerSecond ? 1 : 0;
-      call += pacer.callsToSkip(
-          SamplePacer::Clock::time_point(std::chrono::nanoseconds(call * 1'000'000'000 / callsPerSecond)));
-    }
+    for (; call < 20 * callsPerSecond; call += 1 + pacer.callsToSkip())
+      samples += call >= 19 * callsPerSecond ? 1 : 0;
     return samples;
   };
   CHECK(samplesInLastSecond(500) == 500);
