@@ -9,8 +9,9 @@ bool startsWithAny(std::string_view name, std::initializer_list<std::string_view
 
 bool isContainerName(std::string_view name) {
   return name == "System.Object" ||
-         startsWithAny(name, {"System.Collections.", "System.Tuple<", "System.ValueTuple<", "System.Lazy<",
-                              "System.Runtime.CompilerServices.StrongBox<"});
+         startsWithAny(
+             name, {"System.Collections.", "System.Tuple<", "System.ValueTuple<", "System.Lazy<",
+                    "System.Runtime.CompilerServices.StrongBox<", "System.Threading.AsyncLocalValueMap."});
 }
 
 /// For sources that know no base types.

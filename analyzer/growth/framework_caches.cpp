@@ -47,7 +47,7 @@ bool isSelfLimiting(const Snapshot& snapshot, TypeId type) {
          });
 }
 
-/// Frozen literals, and the arrays in which the runtime keeps other literals, type objects and statics.
+/// Frozen objects, and the arrays in which the runtime keeps interned strings, type objects and statics.
 bool isRuntimeTable(const Snapshot& snapshot, const Shape& shape) {
   if (!isSome(shape.root)) return true;
   const RootKind kind = snapshot.roots[shape.root].kind;
@@ -57,6 +57,15 @@ bool isRuntimeTable(const Snapshot& snapshot, const Shape& shape) {
 }
 
 }  // namespace
+
+bool areInternedStrings(const Heap& heap, ShapeId shape) {
+  const Snapshot& snapshot = heap.snapshot();
+  const auto& shapes = ShapeTree::of(heap).shapes;
+  if (snapshot.types[shapes[shape].type].kind != TypeKind::String || !isSome(shapes[shape].parent))
+    return false;
+  const Shape& table = shapes[shapes[shape].parent];
+  return isSome(table.root) && isRuntimeTable(snapshot, table);
+}
 
 bool isFrameworkCache(const Heap& heap, HolderId holder) {
   const Snapshot& snapshot = heap.snapshot();

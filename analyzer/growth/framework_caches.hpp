@@ -8,4 +8,8 @@ namespace gcdump {
 /// warms up.
 bool isFrameworkCache(const Heap& heap, HolderId holder);
 
+/// Whether a shape is the strings in the runtime's own tables. Literals are frozen, so the program interned
+/// these.
+bool areInternedStrings(const Heap& heap, ShapeId shape);
+
 }  // namespace gcdump

@@ -208,8 +208,10 @@ class GrowthFinder {
           history_.addedOfType(name) > 1)
         return false;
     }
-    if (isFrameworkCache(series_.last, candidate.growth.holder))
+    if (isFrameworkCache(series_.last, candidate.growth.holder) &&
+        !areInternedStrings(series_.last, candidate.growth.piles.front())) {
       return candidate.trend.added() < kMinAddedInCache;
+    }
     const bool isUsers = tree_.holders[candidate.growth.holder].isUsers ||
                          traits_.isUserType(tree_.shapes[candidate.growth.victims.front()].type);
     return !isUsers && candidate.trend.added() < kMinAddedInFramework &&

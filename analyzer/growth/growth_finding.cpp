@@ -15,10 +15,15 @@ namespace {
 
 std::string whatPilesUp(const Heap& heap, const Growth& growth, const Finding& finding, const Trend& trend) {
   const std::string mechanism = holderMechanism(heap, growth.holder);
-  const std::string place = mechanism.empty()
-                                ? "here"
-                                : "in its " + shortTypeName(mechanism.substr(0, mechanism.rfind('.'))) +
-                                      mechanism.substr(std::min(mechanism.rfind('.'), mechanism.size()));
+  const std::size_t dot = std::min(mechanism.rfind('.'), mechanism.size());
+  std::string place = mechanism.empty()
+                          ? "here"
+                          : "in its " + shortTypeName(mechanism.substr(0, dot)) + mechanism.substr(dot);
+  if (growth.victims != growth.piles) {
+    const std::string& pile =
+        heap.snapshot().types[ShapeTree::of(heap).shapes[growth.piles.front()].type].name;
+    place += ", held by " + shortTypeName(sourceTypeName(pile)) + " objects";
+  }
   if (finding.countGrowth > 0) {
     return fmt::format("{} {} ({}) pile up {}.", formatCount(finding.count), finding.type,
                        formatCountChange(finding.countGrowth), place);

@@ -104,7 +104,8 @@ TEST_CASE("a pile inside the framework is named after the program's field and ty
   REQUIRE(findings.size() == 1);
   CHECK(findings[0].holder == "App.Main.Gate");
   CHECK(findings[0].type == "App.Job");
-  CHECK(findings[0].evidence.at(0) == "105 App.Job (+100) pile up in its Gate.m_head.");
+  CHECK(findings[0].evidence.at(0) ==
+        "105 App.Job (+100) pile up in its Gate.m_head, held by Waiter objects.");
 }
 
 TEST_CASE("objects that only moved to another holder are no growth") {
