@@ -36,13 +36,13 @@ class Cost:
         return f"{duration(self.seconds)}, {megabytes(self.memory)}"
 
 
-def measure(*command: object, status: int | None = 0) -> Cost:
+def measure(*command: object) -> Cost:
     """Runs a command once. GNU time reads its memory, since a child of Python starts out with Python's."""
     with tempfile.NamedTemporaryFile("r") as usage:
         wrapped = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={usage.name}", *command]
         start = time.perf_counter()
         # With a time limit, Python would poll for the exit and blur short runs.
-        run(*wrapped, status=status, stdout=subprocess.DEVNULL, timeout=None)
+        run(*wrapped, stdout=subprocess.DEVNULL, timeout=None)
         return Cost(time.perf_counter() - start, int(usage.read()) * 1024)
 
 
@@ -52,12 +52,12 @@ def typical(runs: int, sample: Callable[[], Cost]) -> Cost:
     return Cost(statistics.median(cost.seconds for cost in costs), max(cost.memory for cost in costs))
 
 
-def cold(*arguments: object, runs: int = 3, status: int | None = 0) -> Cost:
+def cold(*arguments: object, runs: int = 3) -> Cost:
     """A gcdump command that finds the index cache empty, and fills it."""
 
     def sample() -> Cost:
         shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "gcdump"), ignore_errors=True)
-        return measure(GCDUMP, *arguments, status=status)
+        return measure(GCDUMP, *arguments)
 
     return typical(runs, sample)
 

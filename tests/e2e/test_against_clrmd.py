@@ -4,7 +4,6 @@ The differences are all on ClrMD's side, and each is accounted for exactly:
 - It misses the thread statics of generic classes, and the arrays that store thread statics.
 - It misses references that the runtime's native frames protect, of which here there is one: Main's arguments.
 - It omits the reference from an instance of a collectible type to its LoaderAllocator.
-- It counts the empty string as 24 bytes, where SOS and gcdump say 22.
 """
 
 from collections import Counter
@@ -53,8 +52,7 @@ def test_all_and_live_objects_of_each_type_are_equal(views):
     dump, truth = views
     expected, found = {}, {}
     for row in truth["types"]:
-        padding = 2 if row["name"] == "System.String" else 0
-        figures = (row["count"], row["bytes"] - padding, row["live_count"], row["live_bytes"] - padding)
+        figures = (row["count"], row["bytes"], row["live_count"], row["live_bytes"])
         expected[int(row["method_table"], 16)] = figures
     for row in query(dump, "SELECT * FROM types WHERE count + dead_count > 0"):
         count, size = row["count"], row["bytes"]
