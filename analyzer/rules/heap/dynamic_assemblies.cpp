@@ -21,7 +21,7 @@ void checkAssemblies(Inquiry& inquiry) {
   std::map<std::string, std::uint64_t> names;
   for (const ModuleId module : findSurplusModules(snapshot)) ++names[snapshot.modules[module].assembly];
   const std::string name = commonest(names);
-  const bool isOneName = names[name] * 2 > surplus.last();
+  const bool isOneName = !name.empty() && names[name] * 2 > surplus.last();
   Finding finding{.rule = "dynamic-assemblies",
                   .holder = isOneName ? "assemblies named " + name : "emitted assemblies",
                   .type = "System.Reflection.Assembly",

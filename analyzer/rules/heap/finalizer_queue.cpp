@@ -29,7 +29,10 @@ FinalizerActivity finalizerActivityOf(const Snapshot& snapshot) {
     const Method& method = snapshot.methods[root.method];
     const bool waits = method.name.find("Wait") != std::string::npos ||
                        method.name.find("Enter") != std::string::npos || method.name == "Join";
-    if (waits && method.typeName.starts_with("System.Threading."))
+    // Thread.Sleep goes through the wait subsystem too, and does end.
+    const bool isLowLevel = method.typeName.starts_with("System.Threading.WaitSubsystem") ||
+                            method.typeName.starts_with("System.Threading.LowLevel");
+    if (waits && !isLowLevel && method.typeName.starts_with("System.Threading."))
       activity.wait = methodName(snapshot, root.method);
     if (method.name == "Finalize") activity.method = methodName(snapshot, root.method);
   }

@@ -16,15 +16,16 @@ constexpr std::string_view kThreadType = "System.Threading.Thread";
 
 /// Whether a pile has an item for each thread: its Thread object, a local or a thread static.
 bool isPerThread(const Inquiry& inquiry, const Growth& growth, const Readings& threads) {
-  constexpr std::int64_t kMaxItemsPerThread = 4;
+  constexpr std::int64_t kMaxItemsPerThread = 8;
   const Pile pile(inquiry, growth);
   const std::int64_t added = growth.finding.countGrowth;
   if (isSome(pile.owner()) ||
       (pile.hasGrown() && (added <= 0 || added > threads.added() * kMaxItemsPerThread)))
     return false;
-  const RootKind root = inquiry.rootKindOf(pile.item());
-  const bool isLocal = (root == RootKind::Stack || root == RootKind::ThreadStatic) &&
-                       inquiry.tree.shapes[pile.entry()].count > 1;
+  const Shape& entry = inquiry.tree.shapes[pile.entry()];
+  if (!isSome(entry.root)) return false;
+  const Root& root = inquiry.snapshot.roots[entry.root];
+  const bool isLocal = (root.kind == RootKind::Stack || isSome(root.thread)) && entry.count > 1;
   return (isLocal && pile.hasGrown()) ||
          (pile.item() == pile.entry() && inquiry.typeNameOf(pile.item()) == kThreadType);
 }
