@@ -27,6 +27,23 @@ std::string wayInto(const Snapshot& snapshot, const Shape& shape) {
                                           : referenceName(snapshot, shape.example, {.kind = shape.via});
 }
 
+/// The shapes that get no block of their own: the arrays and nodes inside a collection, and the framework's
+/// objects that hand nearly all they hold on to one other. An ASP.NET Core service has a dozen of those above
+/// its own types.
+BitSet<ShapeId> shapesToSkip(const ShapeTree& tree, const TypeTraits& traits) {
+  BitSet<ShapeId> skipped(tree.shapes.size());
+  for (const ShapeId id : tree.shapes.ids()) {
+    const Shape& shape = tree.shapes[id];
+    if (!isSome(shape.parent)) continue;
+    const Shape& parent = tree.shapes[shape.parent];
+    if (traits.isPlumbing(shape.type) && traits.isPlumbing(parent.type)) skipped.insert(id);
+    const bool isOnTheWay =
+        isSome(parent.parent) && !traits.isUserType(parent.type) && !traits.isUserField(parent.field);
+    if (isOnTheWay && shape.totalBytes * 10 >= parent.totalBytes * 8) skipped.insert(shape.parent);
+  }
+  return skipped;
+}
+
 struct Block {
   std::int64_t index = 0;
   std::uint64_t bytes = 0;
@@ -49,7 +66,6 @@ std::int64_t growthOf(const Trend& content, const Shape& shape, const Block& abo
 
 nlohmann::json iciclePart(const Series& series) {
   const Snapshot& snapshot = series.last.snapshot();
-  const TypeTraits& traits = series.last.traits();
   const ShapeTree& tree = ShapeTree::of(series.last);
   const std::optional<HolderHistory> history =
       series.isComparable ? std::optional<HolderHistory>(series) : std::nullopt;
@@ -65,24 +81,25 @@ nlohmann::json iciclePart(const Series& series) {
               {"bytes", heap.bytes},
               {"growth", heap.growth}});
 
+  const BitSet<ShapeId> skipped = shapesToSkip(tree, series.last.traits());
   IdVector<ShapeId, Block> blockOf(tree.shapes.size());
   for (const ShapeId id : largestShapes(tree)) {
     const Shape& shape = tree.shapes[id];
     const Block above = isSome(shape.parent) ? blockOf[shape.parent] : heap;
-    // A collection is one block with its arrays and nodes.
-    if (isSome(shape.parent) && traits.isPlumbing(shape.type) &&
-        traits.isPlumbing(tree.shapes[shape.parent].type)) {
+    if (skipped.contains(id)) {
       blockOf[id] = above;
       continue;
     }
     const Block block{std::ssize(blocks.items()), shape.totalBytes,
                       history ? growthOf(history->ofContent(id), shape, above) : 0};
-    const bool isAdded = blocks.add({{"parent", above.index},
-                                     {"via", wayInto(snapshot, shape)},
-                                     {"type", sourceTypeName(snapshot.types[shape.type].name)},
-                                     {"count", shape.count},
-                                     {"bytes", block.bytes},
-                                     {"growth", block.growth}});
+    const bool isAdded =
+        blocks.add({{"parent", above.index},
+                    {"via", (isSome(shape.parent) && skipped.contains(shape.parent) ? "… " : "") +
+                                wayInto(snapshot, shape)},
+                    {"type", sourceTypeName(snapshot.types[shape.type].name)},
+                    {"count", shape.count},
+                    {"bytes", block.bytes},
+                    {"growth", block.growth}});
     if (!isAdded || blocks.items().size() == kMaxBlocks) break;
     blockOf[id] = block;
   }

@@ -9,6 +9,7 @@ namespace gcdump {
 namespace {
 
 constexpr std::size_t kMaxTypesBytes = 2'400'000;
+constexpr std::size_t kTypesKeptForGrowth = 50;
 constexpr std::size_t kMaxHoldersOfType = 6;
 constexpr std::size_t kMaxTypesInTrend = 5;
 
@@ -48,9 +49,10 @@ nlohmann::json growingTypes(const Series& series, std::span<const TypeChange> by
 nlohmann::json typesPart(const Series& series) {
   std::vector<TypeChange> changes = diffTypes(series.before().types, series.after().types);
   nlohmann::json growing = growingTypes(series, changes);
-  std::ranges::stable_sort(changes, std::greater(), [](const TypeChange& change) {
-    return std::max(change.bytesBefore, change.bytesAfter);
-  });
+  // Where not all fit, those that grew most are kept, and then the largest.
+  std::ranges::stable_sort(
+      std::span(changes).subspan(std::min(changes.size(), kTypesKeptForGrowth)), std::greater(),
+      [](const TypeChange& change) { return std::max(change.bytesBefore, change.bytesAfter); });
 
   const auto holders = holdersByType(series.last);
   BoundedList rows(kMaxTypesBytes);

@@ -56,6 +56,7 @@ class HeapListing {
         isShort_(arguments.has("-short")),
         listsObjects_(isShort_ || !arguments.has("-stat")),
         statistics_(snapshot_) {
+    if (!filter_.note.empty() && !isShort_) session.printLine(filter_.note);
     if (filter_.admitsFree) selectFreeBlocks();
   }
 

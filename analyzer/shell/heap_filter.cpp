@@ -24,7 +24,7 @@ Generation generationNamed(const std::string& typed) {
 }
 
 /// As in SOS, any part of a name will do. What is part of none is read as `gcroot --type` reads it.
-IdVector<TypeId, std::uint8_t> typesMatching(const Heap& heap, std::string text) {
+IdVector<TypeId, std::uint8_t> typesMatching(const Heap& heap, std::string text, std::string& note) {
   const auto& types = heap.snapshot().types;
   const TypeTotals& totals = heap.totals();
   std::ranges::replace(text, '+', '.');
@@ -33,8 +33,11 @@ IdVector<TypeId, std::uint8_t> typesMatching(const Heap& heap, std::string text)
     matches[type] =
         totals.endOfInstances[type] != 0 && types[type].name.find(text) != std::string::npos ? 1 : 0;
   }
-  if (std::ranges::count(matches, 1) == 0 && text != "Free") {
+  if (std::ranges::count(matches, 1) > 0 || text == "Free") return matches;
+  try {
     for (const TypeId type : typesNamed(heap, text)) matches[type] = 1;
+  } catch (const Error& absence) {
+    note = absence.what();
   }
   return matches;
 }
@@ -80,7 +83,7 @@ HeapFilter::HeapFilter(const ShellSession& session, const ShellArguments& argume
   const auto name = arguments.text("-type");
   const MethodTableFilter methodTable(arguments);
   const bool wantsStrings = arguments.has("-strings");
-  admitsType = name ? typesMatching(heap, *name) : decltype(admitsType)(types.size(), 1);
+  admitsType = name ? typesMatching(heap, *name, note) : decltype(admitsType)(types.size(), 1);
   for (const TypeId id : types.ids()) {
     const Type& type = types[id];
     if (!methodTable.admits(type.methodTable) || (wantsStrings && type.kind != TypeKind::String)) {

@@ -28,6 +28,8 @@ struct HeapFilter {
   bool admitsSize(std::uint64_t size) const { return size >= minSize && size <= maxSize; }
 
   IdVector<TypeId, std::uint8_t> admitsType;
+  /// Suggestions where -type matches nothing. That is an answer, so it must not end a script.
+  std::string note;
   /// Whether free blocks pass the tests of type and liveness.
   bool admitsFree = false;
   Liveness liveness = Liveness::Any;

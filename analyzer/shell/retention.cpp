@@ -94,11 +94,10 @@ void runObjSize(ShellSession& session, const ShellArguments& arguments) {
     const bool isShort = arguments.has("-short");
     Statistics statistics(snapshot);
     AddressMemo addresses;
-    for (const ObjectId each : snapshot.objects.ids()) {
-      if (!reached.contains(each)) continue;
+    reached.forEach([&](ObjectId each) {
       statistics.add(each);
       if (isShort) session.printAddress(addresses.of(snapshot, each));
-    }
+    });
     if (isShort) return;
     statistics.print(session);
     session.printLine(fmt::format("Reachable: {} bytes", formatCount(statistics.total().bytes)));

@@ -71,6 +71,7 @@ void runSql(ShellSession& session, const ShellArguments& arguments) {
   }
   session.sql().query(query, [&](Statement& rows) {
     writeRows(rows, Format::Text, session.style(), [&](std::string_view text) { session.print(text); });
+    session.flush();
   });
 }
 

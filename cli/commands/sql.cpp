@@ -24,6 +24,7 @@ class SqlCommand : public Command {
   }
 
   ExitCode run() override {
+    if (query_.empty()) throw Error("the query after -e is empty");
     std::vector<Heap> heaps;
     for (const std::string& path : dumps_) heaps.push_back(input_.open(path));
     SqlStore store(heaps);

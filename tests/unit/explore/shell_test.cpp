@@ -80,6 +80,9 @@ TEST_CASE_METHOD(Library, "dumpheap's flags select objects") {
   CHECK(prompt->run("!DumpHeap -SHORT -live -type Book") == lines({books[0], books[1], books[2], shelf}));
   CHECK(prompt->run("sos dumpheap -short -live -min 3,224 -max 0xc98") == lines({shelf}));
   CHECK(prompt->run("dumpheap -short -live -gen loh\r") == lines({scan, room}));
+  CHECK(prompt->run("dumpheap -short -type Lib.Boko").empty());
+  CHECK_THAT(prompt->run("dumpheap -type Lib.Boko"),
+             ContainsSubstring("Did you mean Lib.Book") && ContainsSubstring("Total 0 objects"));
   CHECK(prompt->run("dumpheap -short -type byte[]") == lines({scan}));
   CHECK(prompt->run("dumpheap -short -mt 00007f5a`00001230") == lines({room}));
   CHECK_THAT(prompt->run("dumpheap -stat -type Dictionary<System.Int32, Lib.Book>"),
@@ -163,7 +166,6 @@ TEST_CASE_METHOD(Library, "mistakes are explained") {
   const auto [line, advice] = GENERATE(table<std::string, std::string>({
       {"dumphaep", "Did you mean dumpheap?"},
       {"dumpheap -stats", "Did you mean -stat"},
-      {"dumpheap -type Lib.Boko", "Did you mean Lib.Book"},
       {"dumpheap -type", "needs a value"},
       {"dumpheap -min big", "decimal"},
       {"dumpheap -gen 3", "gen0"},

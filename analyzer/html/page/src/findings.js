@@ -1,10 +1,11 @@
 // One card per finding, with its retention path drawn from the root down to what leaks.
 /** @import { Finding, HeapReport, Step } from "./data.js" */
-import { element, qualifiedName, section, styled, trendMark } from "./dom.js";
+import { button, element, qualifiedName, section, styled, trendMark } from "./dom.js";
 import { bytes, count, counted, signed } from "./format.js";
 
-/** @param {string} role @param {number} depth @param {...import("./dom.js").Child} children */
-const pathRow = (role, depth, ...children) => styled(element("li", role, ...children), { depth });
+/** A longer path shows its root and its last steps, where the fix is, until it is unfolded. */
+const MAX_UNFOLDED_STEPS = 6;
+const LAST_STEPS = 3;
 
 /** @param {Step} step */
 const objectBox = (step) =>
@@ -12,17 +13,28 @@ const objectBox = (step) =>
 
 /** @param {Step[]} path */
 function drawPath(path) {
-  const root = pathRow("root", 0, element("span", "box", element("b", {}, "root"), path[0].via));
+  const list = element("ol", { class: "path", "aria-label": "Retention path", tabindex: "-1" });
+  const root = element("li", "root", element("span", "box", element("b", {}, "root"), path[0].via));
   const rows = path.map((step, index) =>
-    pathRow(
+    element(
+      "li",
       index === path.length - 1 ? "victim" : "step",
-      index + 1,
       index > 0 && element("span", "via", step.via),
       objectBox(step),
     ),
   );
-  const list = element("ol", { class: "path", "aria-label": "Retention path" }, root, ...rows);
-  return styled(list, { steps: path.length });
+  /** @param {HTMLElement[]} shown */
+  function show(shown) {
+    list.replaceChildren(root, ...shown.map((row, depth) => styled(row, { depth })));
+    return styled(list, { steps: shown.length });
+  }
+  if (path.length <= MAX_UNFOLDED_STEPS) return show(rows);
+  const unfold = button(
+    "box unfold",
+    () => show(rows).focus(),
+    `show ${path.length - LAST_STEPS} more steps`,
+  );
+  return show([element("li", "step", unfold), ...rows.slice(-LAST_STEPS)]);
 }
 
 /** @param {string} label @param {Node | string} value */

@@ -22,6 +22,7 @@ export function signed(value, format) {
 /** @param {number} part @param {number} whole */
 export function percent(part, whole) {
   const share = whole === 0 ? 0 : (100 * part) / whole;
+  if (share > 0 && share < 0.1) return "<0.1%";
   return `${share.toFixed(share > 0 && share < 10 ? 1 : 0)}%`;
 }
 

@@ -1,7 +1,7 @@
 // Retained memory as a zoomable icicle: what a block keeps alive lies below it.
 /** @import { HierarchyRectangularNode } from "d3-hierarchy" */
 /** @import { HeapReport, Holding } from "./data.js" */
-import { range } from "d3-array";
+import { max } from "d3-array";
 import { partition, stratify } from "d3-hierarchy";
 import { select } from "d3-selection";
 
@@ -9,21 +9,25 @@ import { button, element, legend, section, styled, trendMark } from "./dom.js";
 import { bytes, counted, percent, shortName, signed } from "./format.js";
 
 /** @typedef {HierarchyRectangularNode<Holding>} Block */
+/** @typedef {"bytes" | "growth"} Measure What a block's width stands for. */
 
 const MAX_ROWS = 7;
 /** Narrower blocks, as a share of the width, wait until their parent is zoomed. */
 const MIN_SHARE = 0.002;
 
-/** @param {Holding[]} holdings @returns {Block} */
-function layOut(holdings) {
-  const ownBytes = holdings.map((holding) => holding.bytes);
-  for (const holding of holdings.slice(1)) ownBytes[holding.parent] -= holding.bytes;
-  const indices = new Map(range(holdings.length).map((index) => [holdings[index], index]));
+/** @param {Holding[]} holdings @param {Measure} measure @returns {Block} */
+function layOut(holdings, measure) {
+  const amount = (/** @type {Holding} */ holding) => Math.max(0, holding[measure]);
+  const own = new Map(holdings.map((holding) => [holding, amount(holding)]));
+  for (const holding of holdings.slice(1)) {
+    const parent = holdings[holding.parent];
+    own.set(parent, Math.max(0, (own.get(parent) ?? 0) - amount(holding)));
+  }
   const root = /** @type {typeof stratify<Holding>} */ (stratify)()
     .id((_, index) => String(index))
     .parentId(({ parent }) => (parent < 0 ? null : String(parent)))(holdings)
-    .sum((holding) => Math.max(0, ownBytes[indices.get(holding) ?? 0]))
-    .sort((one, other) => other.data.bytes - one.data.bytes);
+    .sum((holding) => own.get(holding) ?? 0)
+    .sort((one, other) => (other.value ?? 0) - (one.value ?? 0));
   return /** @type {typeof partition<Holding>} */ (partition)()(root);
 }
 
@@ -39,7 +43,8 @@ class Icicle {
   /** @param {Holding[]} holdings @param {boolean} hasGrowth */
   constructor(holdings, hasGrowth) {
     this.hasGrowth = hasGrowth;
-    this.root = layOut(holdings);
+    this.holdings = holdings;
+    this.root = layOut(holdings, "bytes");
     this.zoomed = this.root;
     this.current = this.root;
     /** @type {Map<Block, HTMLElement>} */
@@ -50,6 +55,22 @@ class Icicle {
     this.chart.addEventListener("keydown", (event) => this.press(event));
     this.chart.addEventListener("mouseleave", () => this.describe(this.current));
     this.draw();
+  }
+
+  /** A small leak is a sliver of a large heap's size, but most of its growth. */
+  measureSwitch() {
+    /** @param {Measure} measure @param {string} label */
+    const option = (measure, label) => {
+      const choose = () => {
+        for (const each of options) each.setAttribute("aria-pressed", String(each === node));
+        this.root = this.zoomed = this.current = layOut(this.holdings, measure);
+        this.draw();
+      };
+      const node = button({ "aria-pressed": String(measure === "bytes") }, choose, label);
+      return node;
+    };
+    const options = [option("bytes", "Size"), option("growth", "Growth")];
+    return element("div", { class: "switch", role: "group", "aria-label": "Width by" }, ...options);
   }
 
   /** @param {Block} block */
@@ -85,8 +106,6 @@ class Icicle {
       element("b", {}, title(block.data)),
       element("span", {}, type && via ? `${sizeText(block.data)} · ${via}` : sizeText(block.data)),
     );
-    node.addEventListener("click", () => this.activate(block));
-    node.addEventListener("mouseenter", () => this.describe(block));
     return styled(node, this.tint(block.data));
   }
 
@@ -98,13 +117,16 @@ class Icicle {
       .selectAll(/** @returns {HTMLElement[]} */ () => [...this.chart.querySelectorAll("div")])
       .data(blocks, (block) => /** @type {Block} */ (block).id ?? "")
       .join((entering) => entering.append((block) => this.create(block)))
+      .order()
+      .on("click", (_, block) => this.activate(block))
+      .on("mouseenter", (_, block) => this.describe(block))
       .each((block, index, nodes) => {
         const node = nodes[index];
         styled(node, { x: (block.x0 - x0) / (x1 - x0), width: this.share(block), row: block.depth - depth });
         node.tabIndex = block === this.current ? 0 : -1;
         this.shown.set(block, node);
       });
-    styled(this.chart, { rows: Math.min(MAX_ROWS, this.root.height + 1) });
+    styled(this.chart, { rows: (max(blocks, (block) => block.depth) ?? depth) - depth + 1 });
     const trail = this.zoomed.ancestors().reverse();
     this.trail.replaceChildren(
       ...trail.map((block) => button({}, () => this.zoom(block), title(block.data))),
@@ -139,7 +161,7 @@ class Icicle {
 
   /** Zooms out, or in, as far as it takes to show the block. @param {Block | null | undefined} block */
   moveTo(block) {
-    if (!block) return;
+    if (!block?.value) return;
     this.current = block;
     if (!this.visibleBlocks().includes(block)) {
       this.zoomed = block.parent && block.depth > this.zoomed.depth ? block.parent : block;
@@ -186,6 +208,18 @@ export function icicleSection({ holdings, isComparable }) {
     "retained",
     "Retained memory",
     "What a block holds lies below it, each object once. Click to zoom, or use the arrow keys, Enter and Esc.",
-    element("div", "card", element("div", "toolbar", icicle.trail, colours), icicle.chart, icicle.detail),
+    element(
+      "div",
+      "card",
+      element(
+        "div",
+        "toolbar",
+        icicle.trail,
+        colours,
+        holdings.some(({ growth }) => growth > 0) && icicle.measureSwitch(),
+      ),
+      icicle.chart,
+      icicle.detail,
+    ),
   );
 }

@@ -1,13 +1,13 @@
-// Line charts over the dumps: the heap, what each finding retains, and the types that grew most.
+// Line charts of growth over the dumps: the heap, what each finding retains, and the types that grew most.
 /** @import { Dump, HeapReport, Series } from "./data.js" */
-import { max, range } from "d3-array";
+import { extent, range } from "d3-array";
 import { axisBottom, axisLeft } from "d3-axis";
 import { scaleLinear } from "d3-scale";
 import { create } from "d3-selection";
 import { line } from "d3-shape";
 
 import { element, legend, section } from "./dom.js";
-import { bytes, duration, shortName } from "./format.js";
+import { bytes, duration, shortName, signed } from "./format.js";
 
 const WIDTH = 540;
 const HEIGHT = 230;
@@ -31,11 +31,14 @@ function timeline(dumps) {
 function lineChart(title, dumps, allSeries) {
   const series = allSeries.slice(0, MAX_SERIES);
   const { xs, axis } = timeline(dumps);
-  const highest = max(series.flatMap(({ values }) => values)) || 1;
-  const y = scaleLinear([0, highest], [HEIGHT - MARGIN.bottom, MARGIN.top]).nice(4);
+  const changes = series.map(({ values }) => values.map((value) => value - values[0]));
+  const [lowest = 0, highest = 0] = extent(changes.flat());
+  const y = scaleLinear([lowest, Math.max(highest, lowest + 10)], [HEIGHT - MARGIN.bottom, MARGIN.top]).nice(
+    4,
+  );
   const grid = axisLeft(y)
     .ticks(4)
-    .tickFormat((value) => bytes(Number(value)))
+    .tickFormat((value) => (value === 0 ? "0" : signed(Number(value), bytes).replace(".0", "")))
     .tickSize(MARGIN.left + MARGIN.right - WIDTH)
     .tickPadding(8);
 
@@ -44,13 +47,17 @@ function lineChart(title, dumps, allSeries) {
   svg.append("g").attr("transform", `translate(${MARGIN.left},0)`).call(grid);
   svg
     .append("g")
-    .attr("transform", `translate(0,${y(0)})`)
+    .attr("transform", `translate(0,${HEIGHT - MARGIN.bottom})`)
     .call(axis);
   series.forEach(({ name, values }, index) => {
     const group = svg.append("g").attr("class", "series").style("color", `var(--series-${index})`);
-    group.append("path").attr("d", line()(values.map((value, dump) => [xs[dump], y(value)])));
+    group.append("path").attr("d", line()(changes[index].map((value, dump) => [xs[dump], y(value)])));
     values.forEach((value, dump) => {
-      const dot = group.append("circle").attr("cx", xs[dump]).attr("cy", y(value)).attr("r", 3.5);
+      const dot = group
+        .append("circle")
+        .attr("cx", xs[dump])
+        .attr("cy", y(changes[index][dump]))
+        .attr("r", 3.5);
       dot.append("title").text(`${name} in ${dumps[dump].name}: ${bytes(value)}`);
     });
   });
@@ -64,8 +71,8 @@ function lineChart(title, dumps, allSeries) {
 }
 
 /** @param {HeapReport} report */
-export function trendSection({ dumps, findings, growingTypes }) {
-  if (dumps.length < 2) return undefined;
+export function trendSection({ dumps, findings, growingTypes, isComparable }) {
+  if (!isComparable) return undefined;
   const heap = { name: "Live heap", values: dumps.map((dump) => dump.bytes) };
   const leaks = findings
     .filter((finding) => finding.series.length === dumps.length)
@@ -74,7 +81,7 @@ export function trendSection({ dumps, findings, growingTypes }) {
   return section(
     "trend",
     "Trend",
-    "A leak keeps climbing; a cache or a pool levels off.",
+    "Growth since the first dump. A leak keeps climbing; a cache or a pool levels off.",
     element(
       "div",
       "charts",

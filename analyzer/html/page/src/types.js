@@ -86,7 +86,8 @@ class TypeTable {
       .sort(
         (one, other) =>
           Number(other.name === query) - Number(one.name === query) ||
-          direction * ascending(one[this.key], other[this.key]),
+          direction * ascending(one[this.key], other[this.key]) ||
+          other.bytes - one.bytes,
       );
   }
 
