@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/growth/shape_path.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -111,6 +111,9 @@ bool Inquiry::isPooled(ShapeId shape) const {
            (isSome(named.declaringType) && namesPool(snapshot.types[named.declaringType].name));
   };
   if (isPoolField(entry.field) || isPoolField(tree.shapes[holder.named].field)) return true;
+  for (ShapeId inside = shape; inside != entry.parent; inside = tree.shapes[inside].parent) {
+    if (typeNameOf(inside).find("ArrayPool") != std::string::npos) return true;
+  }
   // A pool may keep things in parts of its own, or in wrappers.
   constexpr int kOwnersToAsk = 3;
   ShapeId owner = entry.parent;
@@ -136,7 +139,7 @@ std::map<ShapeId, std::vector<ObjectId>> Inquiry::groupByShape(std::span<const O
 }
 
 std::uint64_t Inquiry::retainedBy(std::span<const ShapeId> shapes) const {
-  return heap.dominators().retainedBytes(objectsOf(heap, shapes));
+  return retentionOf(heap, objectsOf(heap, shapes)).retainedBytes;
 }
 
 Readings Inquiry::read(const std::function<std::uint64_t(const Summary&)>& figure,
@@ -176,7 +179,7 @@ Finding Inquiry::describe(std::string_view rule, ShapeId shape, std::span<const 
   pointAt(finding, shape);
   finding.count = finding.path.back().count = victims.size();
   finding.example = finding.path.back().address = snapshot.addressOf(victims.front());
-  finding.bytes = heap.dominators().retainedBytes(victims);
+  finding.bytes = retentionOf(heap, victims).retainedBytes;
   finding.origins = originsOf(snapshot, victims);
   return finding;
 }

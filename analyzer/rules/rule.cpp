@@ -8,8 +8,8 @@ std::span<const PileRule* const> pileRules() {
   static constexpr std::array kRules = {
       // The framework's own holders.
       &kTimerRule, &kCancellationRule, &kEndlessTaskRule, &kAbandonedWaitRule, &kRootScopeRule,
-      &kThreadLocalRule, &kWeakTableRule, &kMeterRule, &kPinnedHandleRule, &kStrongHandleRule,
-      &kStaticEventRule, &kInstanceEventRule,
+      &kThreadLocalRule, &kWeakTableRule, &kMeterRule, &kInternedStringsRule, &kPinnedHandleRule,
+      &kStrongHandleRule, &kStaticEventRule, &kInstanceEventRule,
       // Collections, told apart by what is in them.
       &kCacheRule, &kStalledAsyncRule, &kBacklogRule, &kLargePileRule, &kGrowingBufferRule, &kCollectionRule};
   return kRules;

@@ -40,9 +40,9 @@ inline constexpr std::string_view kRepeatedHandlerRuleName = "repeated-handler";
 
 // In piles/.
 extern const PileRule kStaticEventRule, kInstanceEventRule, kTimerRule, kCancellationRule, kEndlessTaskRule,
-    kAbandonedWaitRule, kRootScopeRule, kThreadLocalRule, kWeakTableRule, kMeterRule, kPinnedHandleRule,
-    kStrongHandleRule, kCacheRule, kBacklogRule, kStalledAsyncRule, kLargePileRule, kGrowingBufferRule,
-    kCollectionRule;
+    kAbandonedWaitRule, kRootScopeRule, kThreadLocalRule, kWeakTableRule, kMeterRule, kInternedStringsRule,
+    kPinnedHandleRule, kStrongHandleRule, kCacheRule, kBacklogRule, kStalledAsyncRule, kLargePileRule,
+    kGrowingBufferRule, kCollectionRule;
 
 // In heap/.
 extern const HeapRule kFinalizerQueueRule, kThreadsRule, kLoadContextRule, kDynamicAssembliesRule,

@@ -3,7 +3,7 @@
 
 #include "analyzer/code/disassembly.hpp"
 #include "analyzer/code/finalizer_verdict.hpp"
-#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/rules/finalizable.hpp"
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/figures.hpp"
@@ -65,7 +65,7 @@ Finding describeEmptyFinalizer(const Inquiry& inquiry, MethodId finalizer, const
                   .holder = methodName(snapshot, finalizer),
                   .type = sourceTypeName(snapshot.types[type].name),
                   .count = all.objects.size(),
-                  .bytes = inquiry.heap.dominators().retainedBytes(all.objects),
+                  .bytes = retentionOf(inquiry.heap, all.objects).retainedBytes,
                   .code = nativeListing(snapshot.methods[finalizer]),
                   .origins = originsOf(snapshot, all.objects)};
   if (!byType.at(type).objects.empty()) finding.example = snapshot.addressOf(byType.at(type).objects.back());

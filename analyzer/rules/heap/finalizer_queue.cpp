@@ -1,7 +1,7 @@
 // Dead objects that wait for the one finalizer thread.
 #include <fmt/core.h>
 
-#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -65,7 +65,7 @@ Finding describeQueue(const Inquiry& inquiry) {
   }
   Finding finding{.holder = "finalizer queue",
                   .count = queued.size(),
-                  .bytes = inquiry.heap.dominators().retainedBytes(queued)};
+                  .bytes = retentionOf(inquiry.heap, queued).retainedBytes};
   if (queued.empty()) return finding;
   const TypeId type = commonest(types);
   finding.type = sourceTypeName(snapshot.types[type].name);

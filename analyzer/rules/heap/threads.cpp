@@ -1,7 +1,7 @@
 // Threads that start and never end.
 #include <fmt/core.h>
 
-#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/source_names.hpp"
 
@@ -38,7 +38,7 @@ void reportThreads(Inquiry& inquiry, const std::string& job, const Readings& thr
                   .holder = job.empty() ? "threads" : "threads in " + job,
                   .type = std::string(kThreadType),
                   .count = threads.last(),
-                  .bytes = inquiry.heap.dominators().retainedBytes(held)};
+                  .bytes = retentionOf(inquiry.heap, held).retainedBytes};
   if (threads.isSeries()) threads.showGrowth(finding);
   if (!held.empty()) {
     finding.example = inquiry.snapshot.addressOf(held.front());

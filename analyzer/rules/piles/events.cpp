@@ -1,7 +1,7 @@
 // Subscribers that an event keeps alive.
 #include <fmt/core.h>
 
-#include "analyzer/graph/dominator_tree.hpp"
+#include "analyzer/graph/retention.hpp"
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -19,9 +19,8 @@ constexpr std::size_t kMaxOtherSubscribers = 3;
 struct Subscriptions {
   TypeId type = kNone<TypeId>;  ///< kNone for handlers that hold no instance.
   MethodId method = kNone<MethodId>;
-  std::uint64_t count = 0;
-  std::uint64_t instances = 0;
-  std::uint64_t orphans = 0;  ///< Instances that nothing else holds.
+  std::vector<ObjectId> handlers;
+  std::vector<ObjectId> instances;  ///< Each once.
 };
 
 bool isClosureName(std::string_view name) {
@@ -50,7 +49,6 @@ ObjectId subscriberBehind(const Inquiry& inquiry, ObjectId target) {
 std::vector<Subscriptions> subscriptionsOf(const Pile& pile) {
   const Inquiry& inquiry = pile.inquiry;
   const Snapshot& snapshot = inquiry.snapshot;
-  const DominatorTree& dominators = inquiry.heap.dominators();
   // Handlers are folded into the shape of the multicast delegate, unless variance gave them another type.
   std::vector<ShapeId> handlers = pile.growth.entries;
   const ShapeId above = inquiry.tree.shapes[pile.item()].parent;
@@ -66,20 +64,38 @@ std::vector<Subscriptions> subscriptionsOf(const Pile& pile) {
     const std::pair key(isSome(target) ? snapshot.objects.types[subscriber] : kNone<TypeId>,
                         method ? *method : kNone<MethodId>);
     Subscriptions& group = groups.try_emplace(key, Subscriptions{key.first, key.second}).first->second;
-    ++group.count;
-    if (!isSome(subscriber) || !seen.insert(subscriber)) continue;
-    ++group.instances;
-    const ObjectId dominator = dominators.dominators[subscriber];
-    if (dominator == handler || (dominator == target && dominators.dominators[target] == handler))
-      ++group.orphans;
+    group.handlers.push_back(handler);
+    if (isSome(subscriber) && seen.insert(subscriber)) group.instances.push_back(subscriber);
   }
   std::vector<Subscriptions> sorted;
   sorted.reserve(groups.size());
-  for (const auto& [key, group] : groups) sorted.push_back(group);
+  for (auto& [key, group] : groups) sorted.push_back(std::move(group));
   std::ranges::stable_sort(sorted, std::greater{}, [](const Subscriptions& group) {
-    return std::pair(group.count, group.instances);
+    return std::pair(group.handlers.size(), group.instances.size());
   });
   return sorted;
+}
+
+/// The instances that would die with their subscriptions.
+std::size_t countOrphans(const Heap& heap, const Subscriptions& group) {
+  const PathTree& paths = heap.paths();
+  const std::size_t objects = heap.snapshot().objects.size();
+  const BitSet<ObjectId> handlers(objects, group.handlers);
+  BitSet<ObjectId> heldElsewhere(objects);
+  retentionOf(heap, group.handlers, [&](ObjectId /*keeper*/, std::span<const ObjectId> survivors) {
+    for (const ObjectId survivor : survivors) heldElsewhere.insert(survivor);
+  });
+  return std::ranges::count_if(group.instances, [&](ObjectId instance) {
+    const ObjectId parent = paths.parents[instance];  // The handler, or its closure.
+    return (handlers.contains(parent) || handlers.contains(paths.parents[parent])) &&
+           !heldElsewhere.contains(instance);
+  });
+}
+
+bool areTooManySubscribed(const Inquiry& inquiry, const Subscriptions& group) {
+  return inquiry.traits.isUserType(group.type) &&
+         (group.handlers.size() >= kMinSubscribers ||
+          countOrphans(inquiry.heap, group) >= kMinOrphanedSubscribers);
 }
 
 std::string throughMethod(const Snapshot& snapshot, const Subscriptions& group) {
@@ -90,17 +106,22 @@ void explainRepeatedHandler(const Snapshot& snapshot, const Subscriptions& group
   finding.rule = kRepeatedHandlerRuleName;
   finding.severity = Severity::Warning;
   finding.evidence = {fmt::format("A static handler is subscribed {} times{}. It keeps no instance alive.",
-                                  formatCount(group.count), throughMethod(snapshot, group))};
+                                  formatCount(group.handlers.size()), throughMethod(snapshot, group))};
   finding.advice = "Subscribe once, since it runs once for each subscription.";
 }
 
 void explainSubscribers(const Pile& pile, const Subscriptions& group, Finding& finding) {
   const Inquiry& inquiry = pile.inquiry;
   const std::string type = sourceTypeName(inquiry.snapshot.types[group.type].name);
-  const std::string through = throughMethod(inquiry.snapshot, group);
-  if (group.instances * 2 < group.count) {
-    finding.evidence = {fmt::format("{} {} subscribed {} times{}.", formatCount(group.instances), type,
-                                    formatCount(group.count), through)};
+  // The holder is named after the program's own field, which may only lead to the event.
+  const std::string event = holderMechanism(inquiry.heap, pile.growth.holder);
+  const bool hasFields = inquiry.snapshot.provenance.has(Fact::Fields);
+  if (!event.empty() && !hasFields) finding.holder = event;
+  const std::string through =
+      (event.empty() || !hasFields ? "" : " to " + event) + throughMethod(inquiry.snapshot, group);
+  if (group.instances.size() * 2 < group.handlers.size()) {
+    finding.evidence = {fmt::format("{} {} subscribed {} times{}.", formatCount(group.instances.size()), type,
+                                    formatCount(group.handlers.size()), through)};
     finding.advice = "Subscribe once, or unsubscribe with -= before subscribing again.";
     return;
   }
@@ -109,7 +130,7 @@ void explainSubscribers(const Pile& pile, const Subscriptions& group, Finding& f
         pile.carried([&](ShapeId below) { return inquiry.tree.shapes[below].type == group.type; });
     if (isSome(shape)) inquiry.pointAt(finding, shape);
     finding.type = type;
-    finding.count = group.instances;
+    finding.count = group.instances.size();
     finding.countGrowth = std::min(finding.countGrowth, static_cast<std::int64_t>(finding.count));
   }
   finding.evidence = {fmt::format("{} {} subscribed{}.", countedVictims(finding),
@@ -125,9 +146,9 @@ bool explainEvent(const Pile& pile, Finding& finding) {
   const TypeId victims = pile.inquiry.tree.shapes[pile.victim()].type;
   std::ranges::stable_partition(groups, [&](const Subscriptions& group) { return group.type == victims; });
   const Subscriptions& main = groups.front();
-  const bool isSuspect = pile.inquiry.traits.isUserType(main.type) &&
-                         (main.orphans >= kMinOrphanedSubscribers || main.count >= kMinSubscribers);
-  if (!pile.hasGrown() && finding.severity != Severity::Leak && !isSuspect) return false;
+
+  if (!pile.hasGrown() && finding.severity != Severity::Leak && !areTooManySubscribed(pile.inquiry, main))
+    return false;
   if (!isSome(main.type)) {
     explainRepeatedHandler(snapshot, main, finding);
     return true;
@@ -135,8 +156,8 @@ bool explainEvent(const Pile& pile, Finding& finding) {
   explainSubscribers(pile, main, finding);
   for (const Subscriptions& other :
        std::span(groups).subspan(1, std::min(groups.size() - 1, kMaxOtherSubscribers))) {
-    if (other.instances < kMinOrphanedSubscribers) continue;
-    finding.evidence.push_back(fmt::format("So are {} {}{}.", formatCount(other.instances),
+    if (other.instances.size() < kMinOrphanedSubscribers) continue;
+    finding.evidence.push_back(fmt::format("So are {} {}{}.", formatCount(other.instances.size()),
                                            sourceTypeName(snapshot.types[other.type].name),
                                            throughMethod(snapshot, other)));
   }

@@ -45,6 +45,15 @@ TEST_CASE("a few subscribers that have another owner are no finding") {
         }).empty());
 }
 
+TEST_CASE("a subscriber's own parts are no other owner") {
+  const Lines found = headlines({4}, [](HeapBuilder& heap, std::size_t size) {
+    const std::vector<ObjectId> pages = heap.objects("Shop.Page", size);
+    for (const ObjectId page : pages) heap.set(page, "Child", heap.object("Shop.Button", {{"Parent", page}}));
+    heap.addStatic("Chat.Room", "Posted", eventOf(heap, pages));
+  });
+  CHECK(found == Lines{"warning static-event Chat.Room.Posted: 4 Shop.Page"});
+}
+
 TEST_CASE("static handlers are no leak") {
   const Scenario scenario = [](HeapBuilder& heap, std::size_t size) {
     heap.addStatic("Chat.Room", "Posted", eventOf(heap, std::vector(size, kNone<ObjectId>)));
