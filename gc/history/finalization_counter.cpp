@@ -1,6 +1,6 @@
 #include "gc/history/finalization_counter.hpp"
 
-#include <atomic>
+#include "gc/runtime/engine.hpp"
 
 namespace gcdump {
 namespace {
@@ -13,63 +13,68 @@ bool isFinalizerSuppressed(const gcapi::Object* object) {
 
 }  // namespace
 
-FinalizationCounter::Counts& FinalizationCounter::Shard::countsOf(const TypeLandmark& type) {
+FinalizationCounter::Counts& FinalizationCounter::Ledger::countsOf(const gcapi::Object* object) {
   constexpr std::size_t kTypesBetweenPrunings = 256;
+  if (latest != nullptr && latest->type.methodTable == methodTableOf(object)) return *latest;
+  latest = nullptr;
   if (byType.size() >= pruneAt) {
     std::erase_if(byType, [](const auto& entry) { return !entry.second.type.stillStands(); });
     pruneAt = 2 * byType.size() + kTypesBetweenPrunings;
   }
-  Counts& counts = byType[type.methodTable];
-  if (counts.type != type) counts = {type};
-  return counts;
+  const auto type = TypeLandmark::of(object);
+  latest = &byType[type.methodTable];
+  if (latest->type != type) *latest = {type};
+  return *latest;
 }
 
-void FinalizationCounter::Shard::countTyped() {
-  // An object gets its type only after the allocator returns. Until then that word is zero.
+void FinalizationCounter::Ledger::add(const gcapi::Object* object) {
+  countTyped();
+  untyped.push_back(object);
+}
+
+void FinalizationCounter::Ledger::countTyped() {
   for (std::size_t index = untyped.size(); index-- > 0;) {
-    const auto type = TypeLandmark::of(untyped[index]);
-    if (type.isNull()) continue;
+    const gcapi::Object* object = untyped[index];
+    if (methodTableOf(object) == Address{}) continue;
     untyped[index] = untyped.back();
     untyped.pop_back();
-    ++countsOf(type).allocated;
+    ++countsOf(object).allocated;
   }
 }
 
-FinalizationCounter::Shard& FinalizationCounter::ownShard() {
-  static std::atomic<std::size_t> threadsSeen = 0;
-  thread_local const std::size_t number = threadsSeen++;
-  return shards_[number % shards_.size()];
-}
-
-void FinalizationCounter::allocated(const gcapi::Object* object) {
-  Shard& shard = ownShard();
-  const std::lock_guard lock(shard.mutex);
-  shard.countTyped();
-  shard.untyped.push_back(object);
+void FinalizationCounter::allocated(const gcapi::Object* object, const void* thread) {
+  constexpr std::uint64_t kGoldenRatio = 0x9e37'79b9'7f4a'7c15;
+  Ledger& ledger = ledgers_[raw(toAddress(thread)) * kGoldenRatio >> (64 - kOwnedBits)];
+  const void* owner = ledger.owner.load(std::memory_order_relaxed);
+  if (owner == thread || (owner == nullptr && ledger.owner.compare_exchange_strong(owner, thread))) {
+    ledger.add(object);
+  } else {
+    const std::lock_guard lock(sharedMutex_);
+    ledgers_[kSharedLedger].add(object);
+  }
 }
 
 void FinalizationCounter::finalizing(const gcapi::Object* object) {
-  if (isFinalizerSuppressed(object)) return;
-  Shard& shard = ownShard();
-  const std::lock_guard lock(shard.mutex);
-  ++shard.countsOf(TypeLandmark::of(object)).finalized;
+  if (!isFinalizerSuppressed(object)) ++ledgers_[kFinalizerLedger].countsOf(object).finalized;
 }
 
 void FinalizationCounter::suspended() {
-  for (Shard& shard : shards_) {
+  for (Ledger& ledger : ledgers_) {
     try {
-      shard.countTyped();
+      ledger.countTyped();
     } catch (const std::bad_alloc&) {
       // A count is lost, which is better than an address kept while its object moves.
     }
-    shard.untyped.clear();
+    ledger.untyped.clear();
+    ledger.latest = nullptr;
+    ledger.owner.store(nullptr, std::memory_order_relaxed);
   }
 }
 
 std::vector<FinalizationCounter::Counts> FinalizationCounter::counts() const {
   std::vector<Counts> all;
-  for (const Shard& shard : shards_) {
-    for (const auto& entry : shard.byType) all.push_back(entry.second);
+  for (const Ledger& ledger : ledgers_) {
+    for (const auto& entry : ledger.byType) all.push_back(entry.second);
   }
   return all;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -19,8 +20,9 @@ class FinalizationCounter {
     std::uint64_t finalized = 0;
   };
 
-  void allocated(const gcapi::Object* object);
-  /// For an object that the finalizer thread takes off the queue.
+  /// `thread` is any address that no other running thread gives.
+  void allocated(const gcapi::Object* object, const void* thread);
+  /// For the finalizer thread, as it takes an object off the queue.
   void finalizing(const gcapi::Object* object);
 
   void suspended();
@@ -28,20 +30,26 @@ class FinalizationCounter {
   std::vector<Counts> counts() const;
 
  private:
-  /// Threads spread over several, so that they seldom wait for each other.
-  struct alignas(64) Shard {
-    std::mutex mutex;
+  struct alignas(64) Ledger {
+    /// The first thread to come has it until the next suspension, and needs no lock.
+    std::atomic<const void*> owner = nullptr;
     std::vector<const gcapi::Object*> untyped;
     std::unordered_map<Address, Counts> byType;
     std::size_t pruneAt = 0;
+    /// No type is unloaded without a collection, so until then its address is enough to know it by.
+    Counts* latest = nullptr;
 
+    void add(const gcapi::Object* object);
     void countTyped();
-    Counts& countsOf(const TypeLandmark& type);
+    Counts& countsOf(const gcapi::Object* object);
   };
 
-  Shard& ownShard();
+  static constexpr unsigned kOwnedBits = 6;
+  static constexpr std::size_t kSharedLedger = 1 << kOwnedBits;
+  static constexpr std::size_t kFinalizerLedger = kSharedLedger + 1;
 
-  std::array<Shard, 16> shards_;
+  std::array<Ledger, kFinalizerLedger + 1> ledgers_;
+  std::mutex sharedMutex_;
 };
 
 }  // namespace gcdump

@@ -23,8 +23,7 @@ bool readWithoutFault(std::span<const iovec> parts, std::span<std::byte> into) {
 }  // namespace
 
 TypeLandmark TypeLandmark::of(const gcapi::Object* object) {
-  const Address methodTable{
-      __atomic_load_n(reinterpret_cast<const std::uint64_t*>(object), __ATOMIC_ACQUIRE)};
+  const Address methodTable = methodTableOf(object);
   if (methodTable == Address{}) return {};
   return {methodTable, checksum({toPointer<const std::byte>(methodTable), kTypeHeadBytes})};
 }

@@ -11,6 +11,11 @@
 
 namespace gcdump {
 
+/// Null until the allocator's caller has stored it, which another thread may be about to do.
+inline Address methodTableOf(const gcapi::Object* object) {
+  return Address{__atomic_load_n(reinterpret_cast<const std::uint64_t*>(object), __ATOMIC_ACQUIRE)};
+}
+
 /// A MethodTable, with a digest of its unchanging head: size, token, parent, module and class.
 struct TypeLandmark {
   Address methodTable{};

@@ -29,7 +29,7 @@ class FinalizerGate {
   /// For the finalizer thread: waits for the gate to open, then takes its next object with `dequeue`.
   template <class Dequeue>
   gcapi::Object* pass(gcapi::ExecutionEngine& runtime, Dequeue&& dequeue) {
-    isBusy_ = true;
+    isBusy_.store(true, std::memory_order_release);
     while (isClosed_) {
       // In cooperative mode the wait would stall every collection.
       const bool wasCooperative = runtime.enterPreemptiveMode();
@@ -37,8 +37,9 @@ class FinalizerGate {
       if (wasCooperative) runtime.enterCooperativeMode();
     }
     gcapi::Object* object = dequeue();
-    if (object != nullptr) ++passed_;
-    isBusy_ = object != nullptr;
+    // Only this thread writes these, so they need no locked instruction.
+    if (object != nullptr) passed_.store(passed_ + 1, std::memory_order_release);
+    isBusy_.store(object != nullptr, std::memory_order_release);
     return object;
   }
 

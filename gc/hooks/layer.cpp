@@ -52,7 +52,7 @@ gcapi::Object* Layer::allocate(gcapi::AllocationContext* context, std::size_t si
     }
   }
   ifMemoryAllows([&] {
-    if ((flags & gcapi::kFinalizable) != 0) finalizations.allocated(object);
+    if ((flags & gcapi::kFinalizable) != 0) finalizations.allocated(object, context);
     allocations.allocated(object, size, (flags & gcapi::kOnLargeHeap) != 0);
   });
   return object;
@@ -91,7 +91,10 @@ void Layer::hookBookkeeping() {
       &ExecutionEngine::updateWriteBarrier, [](ExecutionEngine*, gcapi::BarrierParameters* barrier) {
         if (barrier->operation == gcapi::BarrierOperation::Initialize ||
             barrier->operation == gcapi::BarrierOperation::Resize) {
-          layer->cardTable = toAddress(barrier->cardTable);
+          // With an empty range of young objects the barrier sets no cards, and a dump must claim none.
+          const bool setsCards = barrier->operation != gcapi::BarrierOperation::Initialize ||
+                                 barrier->ephemeralLow != barrier->ephemeralHigh;
+          layer->cardTable = setsCards ? toAddress(barrier->cardTable) : Address{};
           layer->heapBounds = {toAddress(barrier->lowestAddress), toAddress(barrier->highestAddress)};
         }
         layer->runtime_.forward(&ExecutionEngine::updateWriteBarrier, barrier);

@@ -5,7 +5,7 @@ import runtimes
 from harness import GC_MODES, ROOT, Program, build, report
 
 # A small budget makes for many collections, and two heaps for a real server GC.
-EAGER = {"DOTNET_GCgen0size": "100000", "DOTNET_GCgen0MaxBudget": "100000", "DOTNET_PROCESSOR_COUNT": "2"}
+EAGER = {"DOTNET_GCgen0size": "100000", "DOTNET_GCGen0MaxBudget": "100000", "DOTNET_PROCESSOR_COUNT": "2"}
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ from harness import GC_MODES, build, gcdump
 
 
 def take_snapshots(start, folder, mode, count, **options):
-    small = {"DOTNET_GCgen0size": "200000", "DOTNET_GCgen0MaxBudget": "200000", "DOTNET_PROCESSOR_COUNT": "2"}
+    small = {"DOTNET_GCgen0size": "200000", "DOTNET_GCGen0MaxBudget": "200000", "DOTNET_PROCESSOR_COUNT": "2"}
     program = start(build("tests/programs/Recorded"), env={**GC_MODES[mode], **small}, **options)
     program.step("busy")
     program.step("progress")

@@ -130,23 +130,27 @@ TEST_CASE("a landmark falls when its type is replaced or unmapped") {
   CHECK_FALSE(landmark.stillStands());
 }
 
-TEST_CASE("finalizations are counted by type, without the suppressed ones") {
-  const ToyType type{1};
-  std::array<ToyObject, 3> objects;
+TEST_CASE("finalizations are counted by type over more threads than ledgers, without the suppressed ones") {
+  const std::array<ToyType, 2> types{{{1}, {2}}};
+  std::array<ToyObject, 300> objects;
   FinalizationCounter counter;
-  for (ToyObject& object : objects) {
-    counter.allocated(object.get());
-    object.type = &type;
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    counter.allocated(objects[index].get(), &objects[index / 2]);
+    objects[index].type = &types[index % 3 == 0 ? 0 : 1];
   }
   counter.suspended();
-  objects[1].header = 0x4000'0000;
+  objects[3].header = 0x4000'0000;
   counter.finalizing(objects[0].get());
-  counter.finalizing(objects[1].get());
+  counter.finalizing(objects[3].get());
 
-  const auto counts = counter.counts();
-  REQUIRE(counts.size() == 1);
-  CHECK(counts[0].allocated == 3);
-  CHECK(counts[0].finalized == 1);
+  FinalizationCounter::Counts sum;
+  for (const auto& counts : counter.counts()) {
+    if (counts.type.methodTable != toAddress(types.data())) continue;
+    sum.allocated += counts.allocated;
+    sum.finalized += counts.finalized;
+  }
+  CHECK(sum.allocated == 100);
+  CHECK(sum.finalized == 1);
 }
 
 }  // namespace
