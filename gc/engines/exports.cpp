@@ -1,4 +1,5 @@
 // The entry points of libgcdump_engines.so. No exception leaves them.
+#include "gc/engines/common/debugger_stub.hpp"
 #include "gc/engines/common/handshake.hpp"
 #include "gc/engines/generational/generational_engine.hpp"
 #include "gc/engines/stats/run_watch.hpp"
@@ -35,6 +36,7 @@ gcapi::Status GC_Initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** 
                             gcapi::HandleManager** handles, gcapi::DebuggerVariables* variables) try {
   requireKnownRuntime(runtimeSide, *variables);
   engine = createEngine(*runtime);
+  publishEmptyHeap(*variables);
   *collector = engine;
   *handles = &engine->handleManager();
   return gcapi::kOk;

@@ -34,6 +34,11 @@ void Reservation::preferHugePages(std::size_t offset, std::size_t size) const {
   madvise(base_ + offset, size, MADV_HUGEPAGE);
 }
 
+void populatePages(std::byte* first, std::size_t size) {
+  constexpr int kPopulateWrite = 23;  // Since Linux 5.14, and missing from older headers.
+  madvise(first, size, kPopulateWrite);
+}
+
 void discardPages(std::byte* first, std::size_t size) {
   // The kernel refuses for locked memory, and callers count on the zeros.
   if (madvise(first, size, MADV_DONTNEED) != 0) std::memset(first, 0, size);

@@ -35,6 +35,8 @@ class Reservation {
   std::size_t size_ = 0;
 };
 
+/// Backs whole pages in one go, which is quicker than a fault for each. Where it cannot, nothing happens.
+void populatePages(std::byte* first, std::size_t size);
 /// Gives whole pages back to the system. They read as zeros afterwards.
 void discardPages(std::byte* first, std::size_t size);
 

@@ -53,6 +53,8 @@ Settings Settings::read(gcapi::ExecutionEngine& runtime, const RecorderSettings&
   };
   settings.lohThreshold = std::clamp(numberSetting(runtime, "GCLOHThreshold", "System.GC.LOHThreshold"),
                                      settings.lohThreshold, kRegionSize / 4);
+  if (const std::size_t most = numberSetting(runtime, "GCGen0MaxBudget", "System.GC.Gen0MaxBudget"))
+    settings.mostGen0Budget = most;
   if (settings.isServer) {
     const std::size_t heaps = numberSetting(runtime, "GCHeapCount", "System.GC.HeapCount");
     const std::size_t cores = std::max(runtime.processorCount(), 1U);

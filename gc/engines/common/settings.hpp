@@ -27,6 +27,7 @@ struct Settings {
   unsigned workerCount = 1;
   std::size_t lohThreshold = 85'000;
   std::size_t gen0Budget = 0;  ///< Zero lets it adapt.
+  std::size_t mostGen0Budget = kUnlimited;
   bool verifiesHeap = false;
   std::size_t stressInterval = 0;  ///< In bytes allocated. Zero is off.
 

@@ -47,9 +47,9 @@ Ref GenerationalEngine::allocateLarge(AllocationContext& context, std::size_t si
       coordinator_.collectForSmallObjects(seen);
     }
   } else {
-    coordinator_.notices.noteSpending(0, policy.spent(gcapi::kLargeGeneration));
-    if (policy.isLargeOverBudget(size, coordinator_.isBackgroundRunning() ? 2 : 1)) {
-      coordinator_.notices.noteSpending(0, 1);
+    coordinator_.notices.noteSpending(policy.spent(kOldest));
+    if (policy.wouldOverspend(size, coordinator_.isBackgroundRunning() ? 2 : 1)) {
+      coordinator_.notices.noteSpending(1);
       coordinator_.collectForLargeObject(seen, size);
     }
   }

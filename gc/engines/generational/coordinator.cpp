@@ -1,5 +1,6 @@
 #include "gc/engines/generational/coordinator.hpp"
 
+#include <cstdlib>
 #include <numeric>
 
 #include "gc/engines/phases/heap_verifier.hpp"
@@ -63,9 +64,7 @@ Coordinator::~Coordinator() {
 void Coordinator::collect(const CollectionRequest& request) {
   constexpr double kNearlySpent = 0.7;
   Turn turn(*this);
-  const double spent = std::max(policy.spent(request.generation),
-                                request.generation == kOldest ? policy.spent(gcapi::kLargeGeneration) : 0);
-  if (request.isOptional && spent < kNearlySpent) return;
+  if (request.isOptional && policy.spent(request.generation) < kNearlySpent) return;
   serve(turn, request);
 }
 
@@ -84,7 +83,7 @@ void Coordinator::collectForLargeObject(std::uint64_t seen, std::size_t size) {
   Turn turn(*this);
   if (isBackgroundRunning_) {
     // The program must not outrun the marker without bound.
-    if (policy.isLargeOverBudget(size, 2)) turn.waitForBackground();
+    if (policy.wouldOverspend(size, 2)) turn.waitForBackground();
     return;
   }
   if (journal.index() != seen || noGcRegion.holdsCollections()) return;
@@ -153,7 +152,7 @@ void Coordinator::serve(Turn& turn, CollectionRequest request) {
     if (isBackground) beginBackground(pause, request.reason);
   }
   if (request.generation == kOldest) notices.noteEnd(FullCollectionNotices::Stage::Ended);
-  notices.noteSpending(policy.spent(kOldest), policy.spent(gcapi::kLargeGeneration));
+  notices.noteSpending(policy.spent(kOldest));
   releaseMemory(request.release, outcome.withSurvivors);
 }
 
@@ -190,16 +189,16 @@ CollectionOutcome Coordinator::runBlocking(Pause& pause, const CollectionPlan& p
 
 void Coordinator::releaseMemory(Release release, const std::vector<Region*>& withSurvivors) {
   constexpr std::size_t kLittle = 4 * kMiB;
-  if (settings_.retainsMemory && release != Release::All) return;
   const auto kept = [&](std::size_t usefulBytes) -> std::size_t {
     if (release == Release::All) return 0;
+    if (settings_.retainsMemory) return kUnlimited;
     return release == Release::Most ? std::min(usefulBytes, kLittle) : usefulBytes;
   };
   if (release == Release::All) heap_.regions.shortenQuarantine(0);
   heap_.regions.trim(kept(policy.usefulFreeBytes()));
+  heap_.regions.reserveWarm(release == Release::Surplus ? policy.expectedCopies() : 0);
   // The poison in freed large objects should stay for a while.
-  const std::size_t usefulLarge =
-      policy.budget(gcapi::kLargeGeneration) * (settings_.stressInterval != 0 ? 8 : 1);
+  const std::size_t usefulLarge = policy.budget(kOldest) * (settings_.stressInterval != 0 ? 8 : 1);
   heap_.large.trim(kept(usefulLarge + usefulLarge / 2));
   heap_.pinned.trim(kept(kLittle));
 
@@ -223,13 +222,13 @@ void Coordinator::sampleMemory(bool isForced) {
 }
 
 void Coordinator::verify(const char* moment, std::uint64_t index) const {
-  constexpr unsigned kEngineFailure = 0x8013'1506;
   if (!settings_.verifiesHeap) return;
   const std::optional<std::string> fault = findHeapFault(heap_);
   if (!fault) return;
   warnHost(std::string("the heap is corrupt ") + moment + " collection " + std::to_string(index) + ": " +
            *fault);
-  heap_.runtime.failFatally(kEngineFailure);
+  // The runtime's own way to fail waits for the collection to end.
+  std::abort();
 }
 
 std::size_t Coordinator::oldBytes() const {

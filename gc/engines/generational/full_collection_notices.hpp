@@ -21,19 +21,18 @@ class FullCollectionNotices {
   enum class Wait { Succeeded, Failed, Cancelled, TimedOut, NotApplicable };
   enum class Stage { Quiet, Approaching, Ended, EndedInBackground };
 
-  /// A notice comes when less than that much of a budget is left. Zeros cancel.
-  void subscribe(unsigned gen2Percent, unsigned largePercent) {
+  /// A notice comes when less than that much of gen2's budget is left. Zero cancels.
+  void subscribe(unsigned percent) {
     const std::lock_guard lock(mutex_);
-    gen2Percent_ = gen2Percent;
-    largePercent_ = largePercent;
+    percent_ = percent;
     stage_ = Stage::Quiet;
     changed_.notify_all();
   }
 
-  /// Takes the shares of the two budgets that are used up.
-  void noteSpending(double gen2, double large) {
+  /// Takes the share of the budget that is used up.
+  void noteSpending(double share) {
     const std::lock_guard lock(mutex_);
-    if (gen2 * 100 + gen2Percent_ >= 100 || large * 100 + largePercent_ >= 100) enter(Stage::Approaching);
+    if (share * 100 + percent_ >= 100) enter(Stage::Approaching);
   }
   void noteEnd(Stage how) {
     const std::lock_guard lock(mutex_);
@@ -49,7 +48,7 @@ class FullCollectionNotices {
 
  private:
   void enter(Stage stage) {
-    if (gen2Percent_ == 0 || stage_ == stage) return;
+    if (percent_ == 0 || stage_ == stage) return;
     stage_ = stage;
     changed_.notify_all();
   }
@@ -57,17 +56,16 @@ class FullCollectionNotices {
   template <class Predicate>
   Wait wait(int milliseconds, Predicate hasCome) {
     std::unique_lock lock(mutex_);
-    if (gen2Percent_ == 0) return Wait::NotApplicable;
-    if (!waitUpTo(changed_, lock, milliseconds, [&] { return gen2Percent_ == 0 || hasCome(); }))
+    if (percent_ == 0) return Wait::NotApplicable;
+    if (!waitUpTo(changed_, lock, milliseconds, [&] { return percent_ == 0 || hasCome(); }))
       return Wait::TimedOut;
-    if (gen2Percent_ == 0) return Wait::Cancelled;
+    if (percent_ == 0) return Wait::Cancelled;
     return stage_ == Stage::EndedInBackground ? Wait::NotApplicable : Wait::Succeeded;
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  unsigned gen2Percent_ = 0;
-  unsigned largePercent_ = 0;
+  unsigned percent_ = 0;
   Stage stage_ = Stage::Quiet;
 };
 

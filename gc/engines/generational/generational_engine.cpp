@@ -69,7 +69,7 @@ int GenerationalEngine::setLatencyMode(gcapi::LatencyMode mode) {
 }
 
 bool GenerationalEngine::registerFullCollectionNotice(std::uint32_t gen2Percent, std::uint32_t lohPercent) {
-  coordinator_.notices.subscribe(gen2Percent, lohPercent);
+  coordinator_.notices.subscribe(std::max(gen2Percent, lohPercent));
   return true;
 }
 

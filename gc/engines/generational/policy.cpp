@@ -1,13 +1,14 @@
 #include "gc/engines/generational/policy.hpp"
 
+#include <cmath>
+
 namespace gcdump::engines {
 namespace {
 
 constexpr std::size_t kLeastGen0Budget = 8 * kMiB;
 constexpr std::size_t kMostGen0Budget = 256 * kMiB;
 constexpr std::size_t kLeastGen1Budget = 2 * kMiB;
-constexpr std::size_t kLeastGen2Budget = 8 * kMiB;
-constexpr std::size_t kLeastLargeBudget = 8 * kMiB;
+constexpr std::size_t kLeastGen2Budget = 12 * kMiB;
 /// Below this, marking gen2 takes about as long as the two pauses would.
 constexpr std::size_t kSmallestBackgroundHeap = 16 * kMiB;
 /// Above this survival rate, regions are promoted as they are.
@@ -24,38 +25,29 @@ double shareOf(std::size_t part, std::size_t whole) {
 }  // namespace
 
 Policy::Policy(Heap& heap, const Settings& settings)
-    : heap_(heap),
-      settings_(settings),
-      gen1Budget_(kLeastGen1Budget),
-      gen2Budget_(kLeastGen2Budget),
-      largeBudget_(kLeastLargeBudget) {
+    : heap_(heap), settings_(settings), gen1Budget_(kLeastGen1Budget), gen2Budget_(kLeastGen2Budget) {
   adaptGen0(0);
 }
 
 std::size_t Policy::budget(unsigned generation) const {
-  const std::array<std::size_t, 4> budgets{gen0Budget_, gen1Budget_, gen2Budget_, largeBudget_};
-  return budgets[std::min<std::size_t>(generation, budgets.size() - 1)];
+  if (generation == 0) return gen0Budget_;
+  return generation == 1 ? gen1Budget_ : gen2Budget_;
+}
+
+std::size_t Policy::oldGrowth() const {
+  return gen2Growth_ + growthSince(largeBytesAfterFull_, heap_.largeBytes());
 }
 
 double Policy::spent(unsigned generation) const {
-  const RegionSpace& regions = heap_.regions;
-  std::size_t bytes = 0;
-  if (generation == 0) {
-    bytes = heap_.nursery.bytesSinceReset();
-  } else if (generation == 1) {
-    bytes = regions.occupancy(1).bytes;
-  } else if (generation == kOldest) {
-    bytes = std::max(growthSince(gen2BytesAfterFull_, regions.occupancy(kOldest).objectBytes()),
-                     growthSince(gen2FootprintAfterFull_, regions.footprint(kOldest)));
-  } else {
-    bytes = growthSince(largeBytesAfterFull_, heap_.largeBytes());
-  }
-  return shareOf(bytes, budget(generation));
+  if (generation == 0) return shareOf(heap_.nursery.bytesSinceReset(), gen0Budget_);
+  return generation == 1 ? shareOf(heap_.regions.occupancy(1).bytes, gen1Budget_)
+                         : shareOf(oldGrowth(), gen2Budget_);
 }
 
-bool Policy::isLargeOverBudget(std::size_t size, std::size_t multiple) const {
-  const std::size_t growth = growthSince(largeBytesAfterFull_, heap_.largeBytes());
-  return growth + size > largeBudget_ * multiple && growth > largeBudget_ / 8;
+bool Policy::wouldOverspend(std::size_t size, std::size_t multiple) const {
+  // However large the object, there must be something that a collection could free.
+  const std::size_t growth = oldGrowth();
+  return growth + size > gen2Budget_ * multiple && growth > gen2Budget_ / 2;
 }
 
 unsigned Policy::dueGeneration() const {
@@ -93,20 +85,23 @@ std::size_t Policy::roomToGrow() const {
 }
 
 void Policy::adaptGen0(std::size_t survivedBytes) {
-  // A larger gen0 gives objects time to die, and a smaller one stays in the cache. It grows until about a
-  // sixteenth survives, but stays a small part of the heap.
+  // A small gen0 stays in the cache. A larger one pays only for the survivors that would have died in it,
+  // which are those that die in gen1. It grows until they are about a sixteenth of it.
+  const auto shortLived = static_cast<std::size_t>(static_cast<double>(survivedBytes) * (1 - survival_[1]));
   const std::size_t heapBytes = heap_.regions.footprint(kOldest) + heap_.largeBytes();
   const std::size_t most = std::clamp(heapBytes / 4, 2 * kLeastGen0Budget, kMostGen0Budget);
-  const std::size_t wanted = std::clamp(16 * survivedBytes, kLeastGen0Budget, most);
+  const std::size_t wanted = std::clamp(16 * shortLived, kLeastGen0Budget, most);
   const std::size_t adapted = std::max((gen0Budget_ + wanted) / 2, kLeastGen0Budget);
-  gen0Budget_ = std::min(settings_.gen0Budget != 0 ? settings_.gen0Budget : adapted, roomToGrow() / 4);
+  gen0Budget_ = std::min({settings_.gen0Budget != 0 ? settings_.gen0Budget : adapted,
+                          settings_.mostGen0Budget, roomToGrow() / 4});
   if (settings_.stressInterval != 0) gen0Budget_ = settings_.stressInterval;
 }
 
 void Policy::noteCollection(const CollectionOutcome& outcome) {
   for (unsigned generation = 0; generation <= std::min(outcome.generation, 1U); ++generation) {
     if (outcome.condemnedBytes[generation] < kRegionSize / 4) continue;
-    survival_[generation] = shareOf(outcome.survivedBytes[generation], outcome.condemnedBytes[generation]);
+    const double share = shareOf(outcome.survivedBytes[generation], outcome.condemnedBytes[generation]);
+    survival_[generation] = std::min(share, 1.0);
   }
   adaptGen0(outcome.survivedBytes[0]);
   if (outcome.generation == 0) {
@@ -117,29 +112,24 @@ void Policy::noteCollection(const CollectionOutcome& outcome) {
     gen1Budget_ =
         std::max(std::min<std::size_t>(4 * outcome.survivedBytes[0], gen0Budget_), kLeastGen1Budget);
   }
-  expectedCopies_ = std::max(outcome.copiedBytes, expectedCopies_ / 4 * 3);
-  if (outcome.generation == kOldest) expectedCopies_ = std::min<std::size_t>(expectedCopies_, gen0Budget_);
-  heap_.regions.setWarmReserve(expectedCopies_ < kRegionSize / 4 ? 0 : expectedCopies_ + kRegionSize);
+  recentCopies_ = std::min(std::max(outcome.copiedBytes, recentCopies_ / 4 * 3), gen0Budget_ + gen1Budget_);
+  gen2Growth_ = std::max(growthSince(gen2BytesAfterFull_, heap_.regions.occupancy(kOldest).objectBytes()),
+                         growthSince(gen2FootprintAfterFull_, heap_.regions.footprint(kOldest)));
 }
 
 void Policy::noteFullCollection(std::size_t oldBytesBefore) {
-  const std::size_t small = heap_.regions.occupancy(kOldest).objectBytes();
-  const std::size_t large = heap_.largeBytes();
-  gen2BytesAfterFull_ = small;
+  gen2BytesAfterFull_ = heap_.regions.occupancy(kOldest).objectBytes();
   gen2FootprintAfterFull_ = heap_.regions.footprint(kOldest);
-  largeBytesAfterFull_ = large;
-  isGen2Fragmented_ = gen2FootprintAfterFull_ > 2 * small + 4 * kLeastGen2Budget;
+  largeBytesAfterFull_ = heap_.largeBytes();
+  gen2Growth_ = 0;
+  isGen2Fragmented_ = gen2FootprintAfterFull_ > 2 * gen2BytesAfterFull_ + 4 * kLeastGen2Budget;
 
-  // The heap may double after a collection that freed nothing, and grow by a third after a fruitful one.
-  const double survival = std::min(shareOf(small + large, oldBytesBefore), 1.0);
-  const double growth = std::max(survival * survival * survival, 1.0 / 3);
-  const auto budgetFor = [&](std::size_t bytes, std::size_t least) {
-    const auto wanted = static_cast<std::size_t>(growth * static_cast<double>(bytes));
-    return std::min(std::max(wanted, least), roomToGrow() / 2);
-  };
-  gen2Budget_ = budgetFor(small, kLeastGen2Budget);
-  // Sweeping large objects means marking the small ones too.
-  largeBudget_ = budgetFor(std::max(large, small / 2), kLeastLargeBudget);
+  // A heap of steady size gets to grow by 40% between collections. One that is being built up gets 150%.
+  const std::size_t oldBytes = gen2BytesAfterFull_ + largeBytesAfterFull_;
+  const double growth =
+      std::lerp(0.4, 1.5, std::clamp((shareOf(oldBytes, oldBytesBefore) - 0.7) / 0.15, 0.0, 1.0));
+  const auto wanted = static_cast<std::size_t>(growth * static_cast<double>(oldBytes));
+  gen2Budget_ = std::min(std::max(wanted, kLeastGen2Budget), roomToGrow() / 2);
 }
 
 }  // namespace gcdump::engines

@@ -13,10 +13,7 @@ Heap::Heap(gcapi::ExecutionEngine& runtime, const Settings& settings, Arena& are
       regions(map, ledger),
       nursery(map, regions, settings.stressInterval != 0 ? settings.stressInterval : kRegionSize),
       large(map, ledger, Lane::Large),
-      pinned(map, ledger, Lane::Pinned) {
-  // A huge page can back a region that the ledger counts as free, which a tight limit has no room for.
-  if (settings.memory.hardLimit >= kGiB) arena.memory().preferHugePages(0, arena.laneSize());
-}
+      pinned(map, ledger, Lane::Pinned) {}
 
 HeapFigures Heap::figures() const {
   return {Occupancy{nursery.bytesSinceReset()}, regions.occupancy(1), regions.occupancy(kOldest),

@@ -20,10 +20,12 @@ Ref Nursery::allocate(AllocationContext& context, std::size_t size, const Type* 
   Ref end = std::min(first + sliceFor(context, size), region_->end());
   region_->top = end;
   const bool isZeroed = region_->isZeroed;
+  const bool isFirst = first == region_->first;
   totalBytes_ += openSlice(context, first, end, freeType);
   map_.marks.set(context.pointer);
   lock.unlock();
 
+  if (isZeroed && isFirst) populatePages(first - kHeaderSize, kRegionSize);
   if (!isZeroed) std::memset(first - kHeaderSize, 0, end - first);
   return bumpAllocate(context, size);
 }

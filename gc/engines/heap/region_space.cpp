@@ -53,6 +53,13 @@ Region* RegionSpace::takeCold() {
   return new (&at(start)) Region{.first = start + kHeaderSize};
 }
 
+Region* RegionSpace::takeColdWithinLimit() {
+  if (!ledger_.tryCharge(kRegionSize)) return nullptr;
+  Region* region = takeCold();
+  if (region == nullptr) ledger_.refund(kRegionSize);
+  return region;
+}
+
 void RegionSpace::enlist(Region& region, unsigned generation) {
   Generation& books = generations_[generation];
   books.regions.push_back(&region);
@@ -66,11 +73,7 @@ void RegionSpace::enlist(Region& region, unsigned generation) {
 
 Region* RegionSpace::takeForNursery() {
   const std::lock_guard lock(mutex_);
-  Region* region = nullptr;
-  if (warm_.size() <= warmReserve_ && ledger_.tryCharge(kRegionSize)) {
-    region = takeCold();
-    if (region == nullptr) ledger_.refund(kRegionSize);
-  }
+  Region* region = warm_.size() <= warmReserve_ ? takeColdWithinLimit() : nullptr;
   if (region == nullptr) region = popLast(warm_);
   if (region == nullptr) return nullptr;
   region->top = region->first;
@@ -150,9 +153,17 @@ void RegionSpace::shortenQuarantine(std::size_t keptRegions) {
   for (; quarantined_.size() > keptRegions; quarantined_.pop_front()) warm_.push_back(quarantined_.front());
 }
 
-void RegionSpace::setWarmReserve(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
+void RegionSpace::reserveWarm(std::size_t bytes) {
+  std::unique_lock lock(mutex_);
   warmReserve_ = alignUp(bytes, kRegionSize) / kRegionSize;
+  while (warm_.size() < warmReserve_) {
+    Region* region = takeColdWithinLimit();
+    if (region == nullptr) return;
+    lock.unlock();
+    populatePages(region->start(), kRegionSize);
+    lock.lock();
+    warm_.push_back(region);
+  }
 }
 
 void RegionSpace::trim(std::size_t keptBytes) {

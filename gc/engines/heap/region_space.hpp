@@ -80,7 +80,8 @@ class RegionSpace {
   void quarantine(Region& region);
   void shortenQuarantine(std::size_t keptRegions);
 
-  void setWarmReserve(std::size_t bytes);
+  /// Sees to it that that much is warm, and keeps it from the nursery. The program may be running.
+  void reserveWarm(std::size_t bytes);
   /// Gives back the memory of free regions beyond `keptBytes`. The program may be running.
   void trim(std::size_t keptBytes);
   /// Gives back the pages between the objects of a region in the books. The program may be running.
@@ -98,6 +99,7 @@ class RegionSpace {
   };
 
   Region* takeCold();
+  Region* takeColdWithinLimit();
   void enlist(Region& region, unsigned generation);
   void markFree(Region& region);
 

@@ -86,7 +86,7 @@ void BackgroundMarker::revisit(std::byte* page) {
 }
 
 bool BackgroundMarker::mark(const std::atomic<unsigned>& interrupt) {
-  constexpr std::size_t kBatch = 16;
+  constexpr std::size_t kBatch = 32;
   while (interrupt.load(std::memory_order_relaxed) == 0) {
     if (!candidates_.empty()) {
       std::array<Ref, kBatch> batch{};

@@ -4,7 +4,9 @@ namespace gcdump::engines {
 namespace {
 
 /// How many objects are on their way into the cache while the worker handles another.
-constexpr std::size_t kPrefetchDepth = 8;
+constexpr std::size_t kPrefetchDepth = 32;
+/// A typical object ends about here, which is often in the next cache line.
+constexpr std::size_t kSecondLine = 3 * kWord;
 constexpr std::size_t kStepsBetweenOffers = 64;
 
 /// For all but the type word, which other workers may be racing to replace.
@@ -175,22 +177,24 @@ bool TraceWorker::takeOtherWork() {
 }
 
 bool TraceWorker::drain(std::size_t budget) {
-  std::array<Ref*, kPrefetchDepth> queue{};
+  std::array<std::pair<Ref*, Ref>, kPrefetchDepth> queue{};
   std::size_t added = 0;
   std::size_t taken = 0;
   std::vector<Ref*>& slots = work_.slots;
   for (;;) {
     for (; added - taken < kPrefetchDepth && !slots.empty() && added < budget; slots.pop_back()) {
-      __builtin_prefetch(loadShared(*slots.back()), 1);
-      queue[added++ % kPrefetchDepth] = slots.back();
+      Ref* slot = slots.back();
+      Ref object = loadShared(*slot);
+      __builtin_prefetch(object, 1);
+      __builtin_prefetch(object + kSecondLine);
+      queue[added++ % kPrefetchDepth] = {slot, object};
     }
     if (added == taken) {
       if (added >= budget) return false;
       if (!takeOtherWork()) return true;
       continue;
     }
-    Ref* slot = queue[taken++ % kPrefetchDepth];
-    Ref object = loadShared(*slot);
+    const auto [slot, object] = queue[taken++ % kPrefetchDepth];
     Ref moved = reach(object);
     if (moved != object) storeShared(*slot, moved);
 

@@ -1,5 +1,5 @@
 // Checks what a collector promises to managed code: `Collector.dll GROUP...` runs each public method of those
-// classes, and prints "pass NAME" or "FAIL NAME: why". The stock collector passes all that is not in Ours.cs.
+// classes, and prints "pass NAME" or "FAIL NAME: why". The stock collector passes Generations, Lifetimes, Api and Torture.
 using System.Reflection;
 
 var failures = 0;
