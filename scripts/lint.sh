@@ -14,7 +14,7 @@ CPP_FILES='\.[ch]pp$'
 CSHARP_FILES='\.cs$'
 PYTHON_FILES='\.py$'
 TYPED_PYTHON_FILES='^tests/(bench/.*|e2e/harness|e2e/peers)\.py$'
-SHELL_FILES='^(dev|\.ci/run|.*\.sh)$'
+SHELL_FILES='^(dev|.*/run|.*\.sh)$'
 PAGE_FILES='^analyzer/html/page/'
 
 prepare_linters() {

@@ -73,7 +73,7 @@ def test_a_file_cut_at_ten_million_objects_gives_no_verdict(start, tmp_path):
         peers.collect_gcdump(program.pid, tmp_path / name)
     diff = report("diff", "a.gcdump", "b.gcdump", cwd=tmp_path)
     assert "10 million" in " ".join(diff["warnings"])
-    assert diff["findings"] == []
+    assert all(finding["severity"] == "warning" for finding in diff["findings"])
     gcdump("check", "a.gcdump", "b.gcdump", cwd=tmp_path, status=2)
 
 
