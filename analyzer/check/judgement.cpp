@@ -10,7 +10,15 @@
 namespace gcdump {
 namespace {
 
+constexpr std::string_view kRecordedRuntime = "10";
+
 Judgement judgeRecording(const Recording& recording, const Policy& policy, const OpenOptions& options) {
+  if (!recording.problems.empty() && !recording.runtime.empty() && recording.runtime != kRecordedRuntime) {
+    return {.host = recording.name,
+            .doubt = fmt::format("it runs on .NET {}, and the recorder needs .NET {}", recording.runtime,
+                                 kRecordedRuntime),
+            .canBeSkipped = true};
+  }
   if (!recording.problems.empty()) {
     return {.host = recording.name, .doubt = "it could not be recorded: " + recording.problems.front()};
   }
@@ -19,6 +27,16 @@ Judgement judgeRecording(const Recording& recording, const Policy& policy, const
   std::vector<Sample> samples = recording.samples;
   samples.push_back(*recording.last);
   return judgeTestRun(recording, Series::open(pathsOf(samples), options), policy);
+}
+
+void skipWhatCanBe(std::vector<Judgement>& judgements) {
+  const auto skipped =
+      std::ranges::stable_partition(judgements, std::logical_not{}, &Judgement::canBeSkipped).begin();
+  if (skipped == judgements.begin()) return;
+  for (auto each = skipped; each != judgements.end(); ++each) {
+    judgements.front().warnings.push_back(each->host + " is not checked: " + each->doubt + ".");
+  }
+  judgements.erase(skipped, judgements.end());
 }
 
 bool hasEvidence(const Recording& recording) {
@@ -76,6 +94,7 @@ std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings,
   }
   // Runners start a host more than once, to list its tests or to watch over it.
   for (const Judgement& judgement : judgements) silentHosts.erase(judgement.host);
+  skipWhatCanBe(judgements);
   for (const std::string& host : silentHosts) {
     judgements.front().warnings.push_back("No test was seen to run in " + host + ", so it is not checked.");
   }

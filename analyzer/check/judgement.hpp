@@ -25,6 +25,9 @@ struct Judgement {
   std::vector<std::string> warnings;
   /// Why a lack of findings means nothing. Empty if it does mean that nothing leaks.
   std::string doubt;
+  /// The doubt is no error if another process was judged: this is a short-lived tool, or one of a project's
+  /// older target frameworks.
+  bool canBeSkipped = false;
 
   /// Sorts the findings, which are about `heap`, and adds them with the budgets that it exceeds.
   void conclude(std::vector<Finding> found, const Heap& heap, const Policy& policy);

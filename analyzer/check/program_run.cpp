@@ -34,8 +34,10 @@ Judgement judgeSamples(const std::vector<Sample>& samples, const Series& series,
   }
   judgement.scope = "snapshots after " + ages + " s";
   const bool isTooShort = samples.size() < kDumpsForATrend;
-  if (isTooShort)
+  if (isTooShort) {
     judgement.doubt = "it ended too soon to tell a leak from warm-up; let it run for a few seconds";
+    judgement.canBeSkipped = true;
+  }
   for (HostFinding& found : judgement.findings) {
     if (found.finding.confidence == Confidence::NoGrowth) continue;
     if (isTooShort) {
@@ -47,18 +49,31 @@ Judgement judgeSamples(const std::vector<Sample>& samples, const Series& series,
   return judgement;
 }
 
+void addOrSharpen(std::vector<HostFinding>& findings, HostFinding found) {
+  const auto isSame = [&](const HostFinding& known) { return isSameBug(known.finding, found.finding); };
+  const auto same = std::ranges::find_if(findings, isSame);
+  if (same != findings.end() && same->finding.severity <= found.finding.severity) return;
+  std::erase_if(findings, isSame);
+  findings.insert(findings.begin(), std::move(found));
+}
+
 }  // namespace
 
 Judgement judgeProgramRun(const Recording& recording, const Policy& policy, const OpenOptions& options) {
   if (recording.samples.empty() && !recording.last) {
-    return {.host = recording.name, .doubt = "it ended before its first snapshot"};
+    return {.host = recording.name, .doubt = "it ended before its first snapshot", .canBeSkipped = true};
   }
   const std::vector<Sample> toExit =
       spacedUpTo(recording.last ? *recording.last : recording.samples.back(), recording.samples);
   const Series atExit = Series::open(pathsOf(toExit), options);
   Judgement judgement = judgeSamples(toExit, atExit, policy);
   judgement.host = recording.name;
-  if (!recording.last || recording.samples.empty()) return judgement;
+  if (!recording.last) return judgement;
+  for (HostFinding& found : judgement.findings) {
+    if (found.finding.confidence == Confidence::NoGrowth)
+      demote(found.finding, "This was seen at exit, after teardown.");
+  }
+  if (recording.samples.empty()) return judgement;
 
   // What Main or a host held is gone by the time the program exits, and only the samples before show it.
   const std::vector<Sample> running = spacedUpTo(recording.samples.back(), recording.samples);
@@ -71,12 +86,11 @@ Judgement judgeProgramRun(const Recording& recording, const Policy& policy, cons
                                      whileRunning.after().typeNamed(finding.type).count);
     const bool isGoneAtExit =
         drop * 2 > finding.bytesGrowth || (fewer > 0 && fewer * 2 > finding.countGrowth);
-    const bool fails = finding.rule == kBudgetRule || (finding.severity == Severity::Leak && isGoneAtExit);
-    const auto isKnown = [&](const HostFinding& known) {
-      return isSameBug(known.finding, finding) && known.finding.severity <= finding.severity;
-    };
-    if (fails && std::ranges::none_of(judgement.findings, isKnown))
-      judgement.findings.insert(judgement.findings.begin(), std::move(found));
+    const bool needsNoGrowth = finding.confidence == Confidence::NoGrowth;
+    if (finding.rule == kBudgetRule ||
+        (finding.severity == Severity::Leak && (isGoneAtExit || needsNoGrowth))) {
+      addOrSharpen(judgement.findings, std::move(found));
+    }
   }
   return judgement;
 }

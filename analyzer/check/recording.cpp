@@ -27,6 +27,8 @@ void addLine(Recording& recording, const fs::path& folder, const std::string& ke
                      : keyword == "runner" ? HostKind::Runner
                                            : HostKind::Program;
     recording.name = std::move(text);
+  } else if (keyword == "runtime") {
+    recording.runtime = std::move(text);
   } else if (keyword == "test") {
     recording.tests.push_back(std::move(text));
   } else if (keyword == "class") {

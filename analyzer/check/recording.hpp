@@ -3,6 +3,7 @@
 //
 // A line of the journal is a keyword and its text:
 //   tests NAME, program NAME, runner NAME   first line: what the process is
+//   runtime MAJOR                           its version of .NET
 //   test NAME                               a test starts
 //   class NAME                              a class that holds tests
 //   sample POSITION FILE                    a snapshot, whose file may have been deleted since
@@ -35,6 +36,7 @@ struct Sample {
 struct Recording {
   HostKind kind = HostKind::Program;
   std::string name;
+  std::string runtime;
   std::vector<Sample> samples;
   std::optional<Sample> last;
   std::vector<std::string> tests;  ///< In the order in which they started.

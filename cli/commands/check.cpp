@@ -11,6 +11,7 @@
 #include "cli/framework/shared_options.hpp"
 #include "cli/launch/checked_run.hpp"
 #include "dumpfmt/base/file.hpp"
+#include "dumpfmt/control/settings.hpp"
 
 namespace gcdump {
 namespace {
@@ -32,6 +33,11 @@ class CheckCommand : public Command {
     usage.add({"--report", &extraReports_, "Also write a report in this format; repeatable", "FORMAT=FILE"});
     usage.add({"--dumps", &keptFolder_, "Where a failed run's dumps are kept. Default: gcdump-dumps", "DIR"});
     usage.add({"--keep-dumps", &alwaysKeeps_, "Keep the dumps of a run that passes, too"});
+    usage.add({"--engine",
+               &engine_,
+               "The collector that the command runs on. Default: stock",
+               "",
+               {kStockEngine, "generational", "zero"}});
     usage.add({.names = "--collected", .value = &weakHandle_, .isHidden = true});
     usage.add({.names = "--repetitions", .value = &repetitions_, .isHidden = true});
     input_.declare(usage);
@@ -46,7 +52,7 @@ class CheckCommand : public Command {
     Baseline baseline = readBaseline();
 
     std::optional<CheckedRun> run;
-    const int status = command_.empty() ? 0 : run.emplace().run(command_, isStdoutForAProgram());
+    const int status = command_.empty() ? 0 : run.emplace().run(command_, engine_, isStdoutForAProgram());
     const std::vector<Judgement> judgements = judge(run ? std::vector{run->folder()} : inputs_, policy);
     const auto reportWith = [&](const Baseline& accepted) {
       CheckReport report = CheckReport::of(judgements, policy, accepted);
@@ -178,6 +184,7 @@ class CheckCommand : public Command {
   std::vector<std::string> extraReports_;
   std::string keptFolder_ = "gcdump-dumps";
   bool alwaysKeeps_ = false;
+  std::string engine_ = kStockEngine;
   // What GcDump.Testing asks.
   std::string weakHandle_;
   std::uint64_t repetitions_ = 0;

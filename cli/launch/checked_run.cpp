@@ -28,8 +28,9 @@ std::string hookList() {
 
 }  // namespace
 
-int CheckedRun::run(const std::vector<std::string>& command, bool keepsStdoutClean) const {
-  Environment environment = recorderEnvironment();
+int CheckedRun::run(const std::vector<std::string>& command, const std::string& engine,
+                    bool keepsStdoutClean) const {
+  Environment environment = recorderEnvironment({.engine = engine});
   environment.emplace_back(kHooksVariable, hookList());
   environment.emplace_back(kRecordingFolderVariable, folder());
   environment.emplace_back(kTestsOnlyVariable, "");

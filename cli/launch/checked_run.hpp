@@ -12,7 +12,7 @@ namespace gcdump {
 class CheckedRun {
  public:
   /// Returns the command's exit status. With `keepsStdoutClean` its output goes to stderr.
-  int run(const std::vector<std::string>& command, bool keepsStdoutClean) const;
+  int run(const std::vector<std::string>& command, const std::string& engine, bool keepsStdoutClean) const;
 
   const std::string& folder() const { return folder_.path(); }
   /// Copies the recording into a new folder inside `parent`, and returns that.

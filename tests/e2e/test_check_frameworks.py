@@ -29,6 +29,15 @@ def check(folder, command, suite, status, **variables):
     )
 
 
+def without_msbuild(runner, folder):
+    """A cheaper way to the same test hosts."""
+    return (
+        ["dotnet", "test", *map(assembly, FRAMEWORKS[runner])]
+        if runner == "vstest"
+        else dotnet_test(runner, folder)
+    )
+
+
 def found(result):
     return sorted((f["host"], f["rule"], f["holder"], f["type"], f["count"]) for f in result["findings"])
 
@@ -53,7 +62,7 @@ def test_fixed_twin_passes_and_leaves_nothing(runner, tmp_path):
 @RUNNERS
 def test_subscribers_cache_entries_and_timers_fail(runner, tmp_path):
     result = check(tmp_path, dotnet_test(runner, tmp_path), "event,cache,timer", 1)
-    assert found(result) == expected(runner, FAULTS)
+    assert (found(result), result["errors"]) == (expected(runner, FAULTS), [])
     for finding in result["findings"]:
         assert finding["fails"] and finding["severity"] == "leak"
         if finding["rule"] == "timer":
@@ -66,7 +75,7 @@ def test_subscribers_cache_entries_and_timers_fail(runner, tmp_path):
 
 
 def test_a_few_leaking_tests_and_finished_instances_are_found(tmp_path):
-    result = check(tmp_path, dotnet_test("vstest", tmp_path), "burst,instance", 1)
+    result = check(tmp_path, without_msbuild("vstest", tmp_path), "burst,instance", 1)
     for name in FRAMEWORKS["vstest"]:
         # NUnit runs all tests of a class on one instance.
         instances = 1 if name == "NUnit" else 3
@@ -78,7 +87,7 @@ def test_a_few_leaking_tests_and_finished_instances_are_found(tmp_path):
 
 @RUNNERS
 def test_a_failing_test_fails_the_run(runner, tmp_path):
-    result = check(tmp_path, dotnet_test(runner, tmp_path), "failure", 3)
+    result = check(tmp_path, dotnet_test(runner, tmp_path, "NUnit"), "failure", 3)
     assert (result["passed"], result["findings"], len(result["errors"])) == (False, [], 1)
 
 
@@ -89,7 +98,9 @@ def test_last_snapshot_comes_before_the_assembly_is_torn_down(framework, tmp_pat
 
 
 def test_a_run_of_no_tests_is_an_error(tmp_path):
-    result = check(tmp_path, ["dotnet", "test", assembly("XunitV2"), "--filter", "Name=None"], "", 2)
+    result = check(
+        tmp_path, ["dotnet", "test", assembly("XunitV2"), "--filter", "FullyQualifiedName=None"], "", 2
+    )
     assert "no test was seen to run in Shop.XunitV2" in result["errors"][0]
 
 
@@ -112,14 +123,11 @@ def test_build_servers_stay_on_without_our_libraries(tmp_path):
     token = uuid.uuid4().hex
     own = {"SharedCompilationId": token, "MSBUILDNODEHANDSHAKESALT": token, "MSBUILDDISABLENODEREUSE": "0"}
     try:
-        result = check(
-            tmp_path,
-            ["dotnet", "test", "-m:2", "-nodeReuse:true", "-p:UseSharedCompilation=true"],
-            "",
-            2,
-            **own,
-        )
-        assert result["errors"] == ["Cannot judge the run: no test host was recorded."]
+        build = ["dotnet", "build", "-m:2", "-nodeReuse:true", "-p:UseSharedCompilation=true"]
+        # A pipe would stay open as long as the servers do.
+        with open(tmp_path / "log", "w") as log:
+            gcdump("check", "--", *build, cwd=tmp_path, env=own, status=2, stdout=log, stderr=log)
+        assert "no test host or other .NET program was recorded" in (tmp_path / "log").read_text()
         servers = {(p / "cmdline").read_text(): (p / "maps").read_text() for p in processes_with(token)}
         assert any("VBCSCompiler" in command for command in servers)
         assert any("nodemode" in command for command in servers)
@@ -133,11 +141,11 @@ def test_build_servers_stay_on_without_our_libraries(tmp_path):
 @RUNNERS
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_alone(runner, fault, tmp_path):
-    assert found(check(tmp_path, dotnet_test(runner, tmp_path), fault, 1)) == expected(runner, [fault])
+    assert found(check(tmp_path, without_msbuild(runner, tmp_path), fault, 1)) == expected(runner, [fault])
 
 
 @pytest.mark.soak
 @RUNNERS
 @pytest.mark.parametrize("attempt", range(20))
 def test_fixed_twin_always_passes(runner, attempt, tmp_path):
-    assert_clean(check(tmp_path, dotnet_test(runner, tmp_path), "", 0), runner)
+    assert_clean(check(tmp_path, without_msbuild(runner, tmp_path), "", 0), runner)

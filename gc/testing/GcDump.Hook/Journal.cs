@@ -23,6 +23,7 @@ internal static class Journal
         Folder = Directory.CreateDirectory(Path.Combine(parent, $"{name}-{Tool.ProcessId}")).FullName;
         lines = new StreamWriter(Path.Combine(Folder, "journal")) { AutoFlush = true };
         Write(kind, name);
+        Write("runtime", $"{Environment.Version.Major}");
     }
 
     public static void Write(string keyword, string text)

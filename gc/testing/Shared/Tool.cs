@@ -27,7 +27,26 @@ internal static class Tool
     public static void Collect(string path, string label, bool settles = true)
     {
         string[] settling = settles ? ["--settle", "--settle-limit=2"] : [];
-        Run(["collect", "-p", $"{ProcessId}", "-o", path, "--quiet", $"--label={label}", .. settling]);
+        string[] arguments =
+        [
+            "collect",
+            "-p",
+            $"{ProcessId}",
+            "-o",
+            path,
+            "--quiet",
+            $"--label={label}",
+            .. settling,
+        ];
+        try
+        {
+            Run(arguments);
+        }
+        catch (InvalidOperationException)
+        {
+            // A snapshot can fail for a passing reason, such as a shortage of memory, and would fail a build.
+            Run(arguments);
+        }
     }
 
     /// <summary>The report of <c>gcdump check</c> if it finds a leak, otherwise null.</summary>

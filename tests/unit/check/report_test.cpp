@@ -12,6 +12,7 @@ const Finding kEventLeak{.rule = "static-event",
                          .holder = "Shop.Prices.Changed",
                          .type = "Shop.Cart",
                          .count = 50,
+                         .bytes = 1200,
                          .example = Address{0x1000},
                          .evidence = {"50 carts."}};
 
@@ -52,7 +53,7 @@ TEST_CASE("The text names the tests and gives the gcroot command") {
   CHECK(reportOn(kEventLeak).text() ==
         "Checked Shop.Tests: 50 tests\n"
         "\n"
-        "FAIL  leak static-event: Shop.Prices.Changed   retains 0 B\n"
+        "FAIL  leak static-event: Shop.Prices.Changed   retains 1.2 kB\n"
         "   50 carts.\n"
         "   Left by Shop.Tests.A.B.\n"
         "   In Shop.Tests; fingerprint " +

@@ -128,6 +128,23 @@ TEST_CASE("A run without a usable test host is in doubt") {
   CHECK(doubtOn({{.kind = HostKind::Tests, .problems = {"disk full"}}}).ends_with("disk full"));
 }
 
+TEST_CASE("An older runtime is an error alone, and a warning beside a host that was judged") {
+  const ScratchFolder scratch;
+  HeapBuilder builder;
+  builder.addStatic("Shop.Store", "instance", builder.object("Shop.Store"));
+  const Recording older{.kind = HostKind::Tests, .name = "A", .runtime = "8", .problems = {"no recorder"}};
+  const Recording current{.kind = HostKind::Tests,
+                          .name = "A",
+                          .last = Sample{scratch.write("last.dump", builder.build()), 1},
+                          .tests = {"A.B"}};
+  const OpenOptions options{.usesCache = false};
+  CHECK(judgeRecordings({older}, {}, options).at(0).doubt.starts_with("it runs on .NET 8"));
+  const std::vector<Judgement> both = judgeRecordings({older, current}, {}, options);
+  REQUIRE(both.size() == 1);
+  CHECK(both[0].doubt.empty());
+  CHECK(both[0].warnings.back().starts_with("A is not checked: it runs on .NET 8"));
+}
+
 TEST_CASE("A journal is read up to its last whole line, without the samples that were deleted") {
   const ScratchFolder scratch;
   scratch.write("b.dump", "");
