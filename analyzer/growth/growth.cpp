@@ -124,7 +124,9 @@ class GrowthFinder {
       const std::int64_t added = changeBetween(trend.first().count, trend.last().count);
       const bool isMajor = added > 0 && added * 8 >= addedObjects;
       const bool isLeaf = tree_.shapes[shape].count == tree_.shapes[shape].totalCount;
-      return std::tuple(isMajor, isMajor && traits_.isUserType(type),
+      // A list of numbers is named for itself, whether or not its array happened to double.
+      const bool gainedItems = !isMajor && trend.last().items > trend.first().items;
+      return std::tuple(isMajor, gainedItems, isMajor && traits_.isUserType(type),
                         isMajor && (isLeaf || !traits_.isPlumbing(type)),
                         isMajor ? changeBetween(trend.first().totalBytes, trend.last().totalBytes)
                                 : changeBetween(trend.first().bytes, trend.last().bytes));

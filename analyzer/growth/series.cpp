@@ -6,13 +6,15 @@
 #include <numeric>
 
 #include "dumpfmt/base/parallel.hpp"
+#include "dumpfmt/format/dump_size.hpp"
 #include "dumpfmt/import/gcdump/type_names.hpp"
 
 namespace gcdump {
 namespace {
 
-/// Below this size of file, several dumps at once cost less memory than one large one does.
-constexpr off_t kSmallFileBytes = 1 << 20;
+/// Small dumps are opened several at once. Large ones take turns, so that only one is in memory.
+constexpr std::uint64_t kSmallDumpObjects = 200'000;
+constexpr std::size_t kSmallFileBytes = 4 << 20;
 
 bool isOneProcess(const ProcessInfo& one, const ProcessInfo& other) {
   if (one.recorderId != 0 && other.recorderId != 0) return one.recorderId == other.recorderId;
@@ -106,10 +108,10 @@ void matchSources(Series& series) {
       "type than the earlier heap had in all.");
 }
 
-bool areAllSmall(const std::vector<std::string>& paths) {
-  return std::ranges::all_of(paths, [](const std::string& path) {
-    return MappedFile::open(path)->status().st_size < kSmallFileBytes;
-  });
+bool isSmallDump(const std::string& path) {
+  const auto file = MappedFile::open(path);
+  return file->bytes().size() < kSmallFileBytes &&
+         (!looksLikeDump(file->bytes()) || objectsInDump(file) < kSmallDumpObjects);
 }
 
 }  // namespace
@@ -122,7 +124,8 @@ TypeSummary Series::typeIn(const Summary& summary, const std::string& name) cons
 Series Series::open(const std::vector<std::string>& paths, const OpenOptions& options) {
   OpenOptions forEarlier = options;
   forEarlier.cachesOnly = Summary::kIndexName;
-  const bool isSmall = areAllSmall(paths);
+  // Looks at every file, so that a wrong name is reported before any long work.
+  const bool isSmall = std::ranges::count_if(paths, isSmallDump) == std::ssize(paths);
   Heap last(paths.back(), options);
   std::vector<Summary> summaries(paths.size());
   const auto summarize = [&](std::size_t index) {
