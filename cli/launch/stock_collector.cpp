@@ -22,7 +22,7 @@ std::string folderOfProgram(const std::string& program) {
     candidates = {program};
   } else {
     for (const std::string& folder : splitText(ownVariable("PATH"), ':'))
-      candidates.push_back(folder + "/" + program);
+      candidates.push_back(std::filesystem::path(folder) / program);
   }
   const auto found = std::ranges::find_if(candidates, isReadable);
   return found == candidates.end() ? "" : std::filesystem::canonical(*found).parent_path();

@@ -8,22 +8,23 @@
 namespace gcdump {
 
 TypeId HistoryExport::typeOf(const TypeLandmark& type) {
-  return type.standsIn(memory_) ? capture_.typeOf(type.methodTable) : kNone<TypeId>;
+  return type.stillStands() ? capture_.typeOf(type.methodTable) : kNone<TypeId>;
+}
+
+FrameId HistoryExport::frameAt(Address returnAddress, std::uint64_t call) {
+  const auto [present, isNew] = presentCalls_.try_emplace(returnAddress);
+  if (isNew) present->second = callsBefore({&returnAddress, 1}).front();
+  if (call == 0 || call == present->second) return capture_.frameAt(returnAddress);
+  // Unloaded code stays in the stack without a name, or its caller would get the blame.
+  if (!isSome(unloadedFrame_)) unloadedFrame_ = snapshot_.history.frames.add({});
+  return unloadedFrame_;
 }
 
 std::vector<FrameId> HistoryExport::framesOf(const SiteTable::Site& site) {
   std::vector<FrameId> frames;
   for (std::size_t depth = 0; depth < site.first.stack.size(); ++depth) {
-    const Address address = site.first.stack[depth];
-    if (!callStandsIn(memory_, address, site.second.calls[depth])) {
-      // It stays in the stack without a name, or its caller would get the blame.
-      if (!isSome(unloadedFrame_)) unloadedFrame_ = snapshot_.history.frames.add({});
-      frames.push_back(unloadedFrame_);
-      continue;
-    }
-    const auto [known, isNew] = frames_.try_emplace(address);
-    if (isNew) known->second = capture_.frameAt(address);
-    if (isSome(known->second)) frames.push_back(known->second);
+    const FrameId frame = frameAt(site.first.stack[depth], site.second.calls[depth]);
+    if (isSome(frame)) frames.push_back(frame);
   }
   return frames;
 }

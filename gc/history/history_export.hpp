@@ -10,8 +10,7 @@ namespace gcdump {
 
 class HistoryExport {
  public:
-  HistoryExport(const Memory& memory, Capture& capture, Snapshot& snapshot)
-      : memory_(memory), capture_(capture), snapshot_(snapshot) {}
+  HistoryExport(Capture& capture, Snapshot& snapshot) : capture_(capture), snapshot_(snapshot) {}
 
   void add(const AllocationSampler& sampler);
   void add(const FinalizationCounter& counter);
@@ -19,12 +18,12 @@ class HistoryExport {
 
  private:
   TypeId typeOf(const TypeLandmark& type);
+  FrameId frameAt(Address returnAddress, std::uint64_t call);
   std::vector<FrameId> framesOf(const SiteTable::Site& site);
 
-  const Memory& memory_;
   Capture& capture_;
   Snapshot& snapshot_;
-  std::unordered_map<Address, FrameId> frames_;
+  std::unordered_map<Address, std::uint64_t> presentCalls_;
   FrameId unloadedFrame_ = kNone<FrameId>;
 };
 

@@ -28,11 +28,8 @@ TypeLandmark TypeLandmark::of(const gcapi::Object* object) {
   return {methodTable, checksum({toPointer<const std::byte>(methodTable), kTypeHeadBytes})};
 }
 
-bool TypeLandmark::standsIn(const Memory& memory) const {
-  return !isNull() && checksum(memory.view(methodTable, kTypeHeadBytes)) == digest;
-}
-
 bool TypeLandmark::stillStands() const {
+  if (isNull()) return false;
   std::array<std::byte, kTypeHeadBytes> head{};
   const iovec part{toPointer(methodTable), head.size()};
   // A sandbox may forbid the call, which says nothing of the type.
@@ -47,10 +44,6 @@ std::vector<std::uint64_t> callsBefore(std::span<const Address> returnAddresses)
   std::vector<std::uint64_t> calls(parts.size());
   readWithoutFault(parts, std::as_writable_bytes(std::span(calls)));
   return calls;
-}
-
-bool callStandsIn(const Memory& memory, Address returnAddress, std::uint64_t call) {
-  return call == 0 || memory.read<std::uint64_t>(returnAddress - kCallBytes) == call;
 }
 
 }  // namespace gcdump

@@ -1,4 +1,6 @@
 // Addresses of types and code that may be unloaded, and their memory reused, before a snapshot names them.
+// Only the kernel can read them safely, even in a child: what has taken their place may be a thread's stack,
+// which the C library unmaps when it likes.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +8,6 @@
 #include <vector>
 
 #include "dumpfmt/base/ids.hpp"
-#include "dumpfmt/clr/memory.hpp"
 #include "gc/runtime/types.hpp"
 
 namespace gcdump {
@@ -24,8 +25,7 @@ struct TypeLandmark {
   /// Null for an object whose allocation has not stored its type yet.
   static TypeLandmark of(const gcapi::Object* object);
   bool isNull() const { return methodTable == Address{}; }
-  /// Whether the same type is still there: in a child's frozen memory, or in the running process.
-  bool standsIn(const Memory& memory) const;
+  /// Whether the same type is still there.
   bool stillStands() const;
 
   bool operator==(const TypeLandmark&) const = default;
@@ -33,8 +33,5 @@ struct TypeLandmark {
 
 /// The bytes of the call before each return address. 0 where they cannot be read.
 std::vector<std::uint64_t> callsBefore(std::span<const Address> returnAddresses);
-
-/// Whether the code that `callsBefore` saw is still there.
-bool callStandsIn(const Memory& memory, Address returnAddress, std::uint64_t call);
 
 }  // namespace gcdump

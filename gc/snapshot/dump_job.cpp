@@ -63,7 +63,7 @@ void DumpJob::capture(Snapshot& snapshot) {
   Capture capture(memory, *runtime, snapshot);
   capture.walk(layout, {.keepValues = keepsValues});
 
-  HistoryExport history(memory, capture, snapshot);
+  HistoryExport history(capture, snapshot);
   history.add(layer.allocations);
   history.add(layer.finalizations);
   history.add(layer.identity);

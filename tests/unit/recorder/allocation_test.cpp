@@ -118,16 +118,13 @@ TEST_CASE("a landmark falls when its type is replaced or unmapped") {
   *type = {7};
   ToyObject object{.type = type};
   const auto landmark = TypeLandmark::of(object.get());
-  const Memory memory({{toAddress(type), std::as_bytes(std::span(*type))}});
   const Address returnAddress = toAddress(type) + 8;
-  const std::uint64_t call = callsBefore({&returnAddress, 1}).at(0);
-  CHECK((landmark.standsIn(memory) && landmark.stillStands() && callStandsIn(memory, returnAddress, call)));
-
+  const auto call = [&] { return callsBefore({&returnAddress, 1}).at(0); };
+  CHECK((landmark.stillStands() && call() == 7));
   *type = {8};
-  CHECK_FALSE(
-      (landmark.standsIn(memory) || landmark.stillStands() || callStandsIn(memory, returnAddress, call)));
+  CHECK((!landmark.stillStands() && call() == 8));
   munmap(type, 4096);
-  CHECK_FALSE(landmark.stillStands());
+  CHECK((!landmark.stillStands() && call() == 0));
 }
 
 TEST_CASE("finalizations are counted by type over more threads than ledgers, without the suppressed ones") {
