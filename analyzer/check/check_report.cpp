@@ -36,7 +36,7 @@ std::string testsSentence(const std::vector<std::string>& tests) {
     listed += (index == 0 ? "" : ", ") + tests[index];
   }
   if (tests.size() > kMaxTestsListed) listed += fmt::format(" and {} more", tests.size() - kMaxTestsListed);
-  return "Left by " + listed + ".";
+  return "Traced to " + listed + ".";
 }
 
 }  // namespace

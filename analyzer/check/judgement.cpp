@@ -30,8 +30,8 @@ Judgement judgeRecording(const Recording& recording, const Policy& policy, const
 }
 
 void skipWhatCanBe(std::vector<Judgement>& judgements) {
-  const auto skipped =
-      std::ranges::stable_partition(judgements, std::logical_not{}, &Judgement::canBeSkipped).begin();
+  const auto isJudged = [](const Judgement& judgement) { return !judgement.canBeSkipped; };
+  const auto skipped = std::stable_partition(judgements.begin(), judgements.end(), isJudged);
   if (skipped == judgements.begin()) return;
   for (auto each = skipped; each != judgements.end(); ++each) {
     judgements.front().warnings.push_back(each->host + " is not checked: " + each->doubt + ".");

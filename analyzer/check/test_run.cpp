@@ -19,6 +19,12 @@ namespace {
 /// Caches of a library keep meeting new inputs all through a suite, but slower than this.
 constexpr std::int64_t kMaxTestsPerLeakedObject = 10;
 constexpr std::int64_t kMinGrowthForAWarning = 20;
+/// For two samples that leave an interval.
+constexpr std::uint64_t kEnoughTests = 10;
+constexpr const char* kTooFew = " has too few tests to show a collection that grows test by test.";
+constexpr const char* kTooQuick =
+    " ran ahead of its xUnit's reports, so a collection that grows can only warn. xUnit 2.8.1 and later "
+    "report in time.";
 
 /// The timer of a Task.Delay or CancelAfter that holds nothing of the program's. Tests guard against hangs
 /// so.
@@ -63,18 +69,23 @@ class TestRunJudge {
         summaries_(series_.summaries),
         samples_(recording.samples) {
     samples_.push_back(*recording.last);
+    if (isReportedLate()) countUnreportedTests();
   }
 
   Judgement judge(const Policy& policy) {
     const std::size_t last = samples_.size() - 1;
     std::vector<std::size_t> steady = {last};
     for (std::size_t index = last; index-- > 0 && steady.size() < 3;) {
-      if (leavesAnInterval(samples_[index], samples_[last])) steady.insert(steady.begin(), index);
+      const std::uint64_t position = samples_[index].position;
+      const bool isDistinct = position > 0 && position < samples_[steady.front()].position;
+      if (isDistinct && leavesAnInterval(samples_[index], samples_[last]))
+        steady.insert(steady.begin(), index);
     }
     Judgement judgement{.host = recording_.name, .scope = scopeOf(steady), .warnings = series_.warnings};
     if (steady.size() < 3) {
-      judgement.warnings.push_back(recording_.name +
-                                   " has too few tests to show a collection that grows test by test.");
+      judgement.warnings.push_back(
+          recording_.name +
+          (isReportedLate() && samples_.back().position >= kEnoughTests ? kTooQuick : kTooFew));
     }
 
     addSteadyGrowth(steady);
@@ -84,6 +95,7 @@ class TestRunJudge {
       add(std::move(finding));
     }
     if (steady.size() == 3) addBursts({steady.front(), last});
+    if (steady.size() < 3 && isReportedLate()) addBursts({0, last});
 
     judgement.conclude(std::move(findings_), series_.last, policy);
     for (HostFinding& found : judgement.findings) {
@@ -96,6 +108,18 @@ class TestRunJudge {
   }
 
  private:
+  /// The hook takes a sample before the first test only for xUnit before 2.8.1.
+  bool isReportedLate() const { return samples_.size() > 1 && samples_.front().position == 0; }
+
+  /// Tests that had started by a sample, but that the hook had not heard of, are still in xUnit's queue.
+  void countUnreportedTests() {
+    for (std::size_t index = 1; index + 1 < samples_.size(); ++index) {
+      const std::uint64_t queued = summaries_[index].typeNamed("Xunit.Sdk.TestStarting").count;
+      samples_[index].position = std::min(
+          samples_[index].position + queued - std::min<std::uint64_t>(queued, 1), samples_.back().position);
+    }
+  }
+
   std::vector<std::uint64_t> positionsAt(const std::vector<std::size_t>& indices) const {
     std::vector<std::uint64_t> positions(indices.size());
     std::ranges::transform(indices, positions.begin(),
@@ -177,11 +201,13 @@ class TestRunJudge {
 
   void addBursts(const std::vector<std::size_t>& indices) {
     for (Finding& finding : findingsAt(indices)) {
-      if (finding.countGrowth < kMinGrowthForAWarning) continue;
+      // From before the first test, anything that is set up once has grown. Only collections are of interest.
+      const bool isSetUp = samples_[indices.front()].position == 0 && finding.rule == "growth";
+      if (finding.countGrowth < kMinGrowthForAWarning || isSetUp) continue;
       finding.severity = Severity::Warning;
       addBetween(
           indices, std::move(finding),
-          "It grew between tests {} and {}, but not all along: a few tests leak, or a cache filled up.");
+          "It grew between tests {} and {}, with no steady trend: a few tests leak, or a cache filled up.");
     }
   }
 

@@ -106,14 +106,14 @@ def test_one_run_writes_every_format(dumps):
     assert finding["gcroot"] in texts["markdown"] and finding["holder"] in texts["html"]
 
 
-def soak(*arguments):
+def soak(*arguments, options=()):
     """Keeps a sample at work under the check until it has been sampled often enough."""
 
     def samples():
         journals = Path(os.environ["TMPDIR"]).glob("gcdump-check-*/*/journal")
         return sum(journal.read_text().count("\nsample ") for journal in journals)
 
-    launcher = [GCDUMP, "check", "-o", "result.json", "--", "dotnet"]
+    launcher = [GCDUMP, "check", *options, "-o", "result.json", "--", "dotnet"]
     with Program(build("samples/Leaks"), *arguments, recorder=False, launcher=launcher) as program:
         deadline = time.monotonic() + 120
         while samples() < 6 and time.monotonic() < deadline:

@@ -27,6 +27,7 @@ internal static class TestRun
         if (ThisProcess.Uses("xunit.core") || ThisProcess.Uses("xunit.v3.core"))
             xunitEvents ??= new XunitEvents();
         OnEachAssembly(TestContexts.Watch);
+        OnEachAssembly(SampleAheadOfOlderXunit);
         // xUnit v3 runs its tests in a process of their own, and only reports them to VSTest's host.
         if (ThisProcess.IsVsTestHost && !ThisProcess.Uses("xunit.v3.core"))
             OnEachAssembly(VsTestSession.OnAssemblyLoaded);
@@ -71,6 +72,19 @@ internal static class TestRun
                 Thread.Sleep(Tool.Grace);
                 Samples.TakeLast(started);
             }
+        }
+    }
+
+    // Before 2.8.1, xUnit only reports from a queue, and a quick suite is over before its first report is read.
+    private static void SampleAheadOfOlderXunit(Assembly assembly)
+    {
+        if (
+            assembly.GetName().Name == "xunit.execution.dotnet"
+            && assembly.GetType("Xunit.Sdk.TestEventSource") is null
+        )
+        {
+            lock (Gate)
+                Samples.Take(0);
         }
     }
 

@@ -55,7 +55,7 @@ TEST_CASE("The text names the tests and gives the gcroot command") {
         "\n"
         "FAIL  leak static-event: Shop.Prices.Changed   retains 1.2 kB\n"
         "   50 carts.\n"
-        "   Left by Shop.Tests.A.B.\n"
+        "   Traced to Shop.Tests.A.B.\n"
         "   In Shop.Tests; fingerprint " +
             kEventLeak.fingerprint() +
             ".\n"

@@ -117,6 +117,23 @@ TEST_CASE("A finished test leaks where it is registered") {
   CHECK(heldBy("NUnit.Framework.Internal.Test", true).findings.empty());
 }
 
+TEST_CASE("Samples that an older xUnit ran ahead of are not taken for a flat heap") {
+  Recording recording{.kind = HostKind::Tests, .last = Sample{"last", 50}};
+  std::vector<Heap> heaps;
+  for (const std::size_t reported : {0, 8, 16, 32, 50}) {
+    const std::size_t done = reported == 0 ? 0 : 50;
+    HeapBuilder heap;
+    listIn("Shop.Cache", oneForEach)(heap, done);
+    heap.addStatic("Xunit.Sdk.MessageBus", "queue",
+                   heap.list("System.Object", heap.objects("Xunit.Sdk.TestStarting", done - reported)));
+    heaps.emplace_back(heap.build());
+    if (reported < 50) recording.samples.push_back({"sample", reported});
+  }
+  const Judgement judgement = judgeTestRun(recording, Series::of(std::move(heaps)), {});
+  CHECK(judgement.warnings.at(0).starts_with(" ran ahead"));
+  CHECK(judgement.findings.at(0).finding.holder == "Shop.Cache.items");
+}
+
 TEST_CASE("A run without a usable test host is in doubt") {
   const auto doubtOn = [](const std::vector<Recording>& recordings) {
     return judgeRecordings(recordings, {}, {}).at(0).doubt;
