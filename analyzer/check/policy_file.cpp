@@ -65,11 +65,8 @@ class PolicyTable {
 
   Limits limits() const {
     Limits limits;
-    if (const toml::node* count = find("count")) limits.count = amount(*count, "count");
-    if (const toml::node* bytes = find("bytes")) {
-      limits.bytes = bytes->is_string() ? parseSize(text("bytes", ""), placeOf(bytes->source()) + ": bytes")
-                                        : amount(*bytes, "bytes");
-    }
+    if (find("count") != nullptr) limits.count = amount("count", parseCount);
+    if (find("bytes") != nullptr) limits.bytes = amount("bytes", parseSize);
     if (!limits.isSet()) refuseAt(table_->source(), "this table needs 'count', 'bytes' or both");
     return limits;
   }
@@ -85,7 +82,10 @@ class PolicyTable {
   }
 
  private:
-  static std::uint64_t amount(const toml::node& node, std::string_view key) {
+  std::uint64_t amount(std::string_view key,
+                       std::uint64_t (*parseText)(std::string_view, std::string_view)) const {
+    const toml::node& node = *find(key);
+    if (node.is_string()) return parseText(text(key, ""), fmt::format("{}: {}", placeOf(node.source()), key));
     const auto number = node.is_number() ? node.value<std::int64_t>() : std::nullopt;
     if (!number || *number < 0)
       refuseAt(node.source(), fmt::format("'{}' must be a whole number, 0 or more", key));

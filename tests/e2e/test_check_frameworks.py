@@ -139,13 +139,13 @@ def test_build_servers_stay_on_without_our_libraries(tmp_path):
 
 @pytest.mark.soak
 @RUNNERS
-@pytest.mark.parametrize("fault", FAULTS)
-def test_each_fault_alone(runner, fault, tmp_path):
-    assert found(check(tmp_path, without_msbuild(runner, tmp_path), fault, 1)) == expected(runner, [fault])
+@pytest.mark.parametrize("attempt", range(20))
+def test_fixed_twin_always_passes(runner, attempt, tmp_path):
+    assert_clean(check(tmp_path, without_msbuild(runner, tmp_path), "", 0), runner)
 
 
 @pytest.mark.soak
 @RUNNERS
-@pytest.mark.parametrize("attempt", range(20))
-def test_fixed_twin_always_passes(runner, attempt, tmp_path):
-    assert_clean(check(tmp_path, without_msbuild(runner, tmp_path), "", 0), runner)
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_alone(runner, fault, tmp_path):
+    assert found(check(tmp_path, without_msbuild(runner, tmp_path), fault, 1)) == expected(runner, [fault])

@@ -45,7 +45,7 @@ TEST_CASE("A rule's own setting comes before its severity") {
 
 TEST_CASE("A leak is tolerated only within every limit") {
   CHECK(policyOf("[tolerate]\ncount = 50\nbytes = '4 kB'").actionFor(kTimerLeak) == RuleAction::Warn);
-  CHECK(policyOf("[tolerate]\ncount = 49\nbytes = '4 kB'").actionFor(kTimerLeak) == RuleAction::Fail);
+  CHECK(policyOf("[tolerate]\ncount = '49'\nbytes = '4 kB'").actionFor(kTimerLeak) == RuleAction::Fail);
   CHECK(policyOf("[tolerate]\nbytes = 3999").actionFor(kTimerLeak) == RuleAction::Fail);
 }
 
