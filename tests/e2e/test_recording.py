@@ -84,6 +84,7 @@ def test_bad_usage_names_its_cause(arguments, cause):
 def test_a_snapshot_has_the_newest_objects_and_forces_no_collection(start, recorded, tmp_path, mode):
     program = start(recorded, env={**GC_MODES[mode], "DOTNET_PROCESSOR_COUNT": "2"})
     program.step("add 100")
+    program.step("finalizables 400")
     collections = program.step("collections")
     dump = program.collect(tmp_path / "a.dump", "--label", "first try")
     assert program.step("collections") == collections
@@ -96,6 +97,8 @@ def test_a_snapshot_has_the_newest_objects_and_forces_no_collection(start, recor
     assert heap["gc"]["datas"] == (mode == "datas")
     assert heap["gc"]["concurrent"] == (mode != "workstation")
     assert heap["gc"]["collections"][0] == int(collections[0])
+    assert 400 <= heap["finalization"]["registered"] < 450
+    assert 100 <= heap["finalization"]["suppressed"] < 150
 
 
 def test_env_turns_the_recorder_on(start, recorded, tmp_path):
