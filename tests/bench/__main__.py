@@ -7,13 +7,16 @@ import os
 import re
 from pathlib import Path
 
+from collectors import engines
 from exploring import explore
 from harness import gcdump, private_folders, run
 from headline import headline, web
 from heaps import Heaps
 from sweeps import huge, shapes, sizes, small
 
-SECTIONS = {section.__name__: section for section in (headline, web, explore, small, sizes, shapes, huge)}
+SECTIONS = {
+    section.__name__: section for section in (headline, web, explore, small, sizes, shapes, huge, engines)
+}
 
 
 def parse_arguments() -> argparse.Namespace:
