@@ -53,7 +53,7 @@ void judgeComparability(Series& series) {
     const Summary& summary = series.summaries[index];
     const std::string& name = series.names[index];
     for (const std::string& warning : summary.provenance.warnings)
-      series.warnings.push_back(name + ": " + warning);
+      series.warnings.push_back(fmt::format("{}: {}", name, warning));
     if (summary.provenance.isIncomplete && series.summaries.size() > 1) {
       series.isComparable = false;
       series.warnings.push_back(name + " is incomplete, so no conclusion is drawn from growth.");

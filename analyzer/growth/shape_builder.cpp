@@ -224,14 +224,15 @@ class ShapeBuilder {
   }
 
   void addUpTotals() {
-    for (auto shape = tree_.shapes.rbegin(); shape != tree_.shapes.rend(); ++shape) {
-      shape->count = scaledBySampling(snapshot_, shape->type, shape->count);
-      shape->bytes = scaledBySampling(snapshot_, shape->type, shape->bytes);
-      shape->totalCount += shape->count;
-      shape->totalBytes += shape->bytes;
-      if (!isSome(shape->parent)) continue;
-      tree_.shapes[shape->parent].totalCount += shape->totalCount;
-      tree_.shapes[shape->parent].totalBytes += shape->totalBytes;
+    for (std::size_t index = tree_.shapes.size(); index-- > 0;) {
+      Shape& shape = tree_.shapes[makeId<ShapeId>(index)];
+      shape.count = scaledBySampling(snapshot_, shape.type, shape.count);
+      shape.bytes = scaledBySampling(snapshot_, shape.type, shape.bytes);
+      shape.totalCount += shape.count;
+      shape.totalBytes += shape.bytes;
+      if (!isSome(shape.parent)) continue;
+      tree_.shapes[shape.parent].totalCount += shape.totalCount;
+      tree_.shapes[shape.parent].totalBytes += shape.totalBytes;
     }
   }
 
