@@ -69,7 +69,7 @@ Snapshot openSnapshot(const std::shared_ptr<const MappedFile>& file, const Impor
 }
 
 ObjectValues openValues(const std::shared_ptr<const MappedFile>& file) {
-  if (looksLikeDump(file->bytes())) return readDump(file, Values::Keep).values;
+  if (looksLikeDump(file->bytes())) return readDumpValues(file);
   return isCore(*file) ? readCoreValues(file) : ObjectValues{};
 }
 

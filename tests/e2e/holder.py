@@ -37,8 +37,12 @@ def start(*arguments, version=None, recorder=False, program=None, **options):
 
 
 def take_core(path, *arguments, kind="heap", **options):
-    with start(*arguments, **options) as program:
+    # In its `queue` mode the program cannot exit, since that waits for the blocked finalizer thread.
+    program = start(*arguments, **options)
+    try:
         return program.core(path, kind)
+    finally:
+        program.kill()
 
 
 def own_counts(dump, *options):

@@ -8,6 +8,7 @@
 #include "dumpfmt/control/settings.hpp"
 #include "dumpfmt/import/core/assembly_files.hpp"
 #include "dumpfmt/import/core/library_image.hpp"
+#include "dumpfmt/import/core/untouched_pages.hpp"
 #include "dumpfmt/import/dac/collector_state.hpp"
 #include "dumpfmt/import/dac/dac_runtime.hpp"
 #include "dumpfmt/import/dac/roots.hpp"
@@ -90,13 +91,18 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   readCollectorState(dac, space.memory, layout, snapshot);
   readRoots(dac, layout, snapshot.provenance);
   findWriteBarrier(executableParts(core), layout.cardTable, snapshot.gc);
+  layout.release = [&](Address start, Address end) {
+    const Bytes read = core.memory.view(start, end - start);
+    if (!read.empty()) file->release(read);
+  };
 
+  const FilledMemory filled(space.memory, layout);
   const CaptureOptions captureOptions{.keepValues = values == Values::Keep};
   if (const auto runtime = openSelfDescribed(space, loaded.image.start)) {
-    Capture(space.memory, *runtime, snapshot).walk(layout, captureOptions);
+    Capture(filled.memory(), *runtime, snapshot).walk(layout, captureOptions);
   } else {
     DacRuntime dacRuntime(dac, space.memory, space.runtime.build.major());
-    Capture(space.memory, dacRuntime, snapshot).walk(layout, captureOptions);
+    Capture(filled.memory(), dacRuntime, snapshot).walk(layout, captureOptions);
     dacRuntime.throwIfFailed();
   }
   return snapshot;

@@ -1,5 +1,5 @@
-// Builds a heap with known contents, prints "ready" and waits for its input to end.
-//   Holder [idle|queue|crash|out-of-memory|collect]
+// Builds a heap with known contents, prints "ready" and answers each line of input with "done".
+//   Holder [idle|queue|crash|out-of-memory|collect|work]
 using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -33,8 +33,10 @@ public static class Program
         if (mode == "crash") throw new InvalidOperationException("crashing as asked");
         while (mode == "out-of-memory") Kept.Add(new byte[1 << 20]);
         if (mode == "collect") StartCollecting();
+        if (mode == "work")
+            new Thread(Work) { IsBackground = true }.Start();
         Console.WriteLine("ready");
-        Console.In.ReadToEnd();
+        while (Console.ReadLine() != null) Console.WriteLine("done");
         Changed?.GetInvocationList();
     }
 
@@ -127,12 +129,22 @@ public static class Program
         Old[500] = new ByCard();
     }
 
+    private static void Work()
+    {
+        for (int i = 0; ; i++)
+            Chain = new Node(i % 100 == 0 ? null : Chain);
+    }
+
     private static void StartCollecting()
     {
         for (int i = 0; i < 1_000_000; i++) Chain = new Node(Chain);
         new Thread(() =>
         {
-            while (true) GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+            while (true)
+            {
+                GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
+                Thread.Sleep(1); // Or no other thread ever runs again.
+            }
         }) { IsBackground = true }.Start();
     }
 }

@@ -1,0 +1,89 @@
+"""A file that cannot be read gets an error that names the cause and the way out."""
+
+import gzip
+import shutil
+import subprocess
+
+import holder
+import pytest
+import runtimes
+from harness import gcdump, run
+
+
+def refusal(path, *options, **settings):
+    result = gcdump("stat", "--no-cache", path, *options, status=2, **settings)
+    assert result.stdout == ""
+    assert str(path) in result.stderr
+    return result.stderr
+
+
+@pytest.fixture(scope="module")
+def core(tmp_path_factory):
+    return holder.take_core(tmp_path_factory.mktemp("core") / "core", version=runtimes.NET9)
+
+
+@pytest.fixture
+def bare_machine(tmp_path):
+    """An environment in which no NuGet package is found."""
+    return {"HOME": str(tmp_path), "NUGET_PACKAGES": str(tmp_path / "packages")}
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        (b"", "it is empty"),
+        (b"MDMP\x93\xa7" + bytes(100), "Windows minidump"),
+        (b"\xcf\xfa\xed\xfe" + bytes(8) + b"\x04" + bytes(100), "macOS core"),
+        (gzip.compress(b"core", mtime=0), "gunzip"),
+        (b"some notes\n", "not a .dump, a Linux core or a .gcdump"),
+    ],
+    ids=["empty", "windows", "macos", "gzip", "text"],
+)
+def test_other_kinds_of_file(content, cause, tmp_path):
+    (tmp_path / "file").write_bytes(content)
+    assert cause in refusal(tmp_path / "file")
+
+
+@pytest.mark.parametrize("kind", ["mini", "triage"])
+def test_a_core_without_a_heap(kind, tmp_path):
+    assert "holds no heap" in refusal(holder.take_core(tmp_path / "core", kind=kind))
+
+
+def test_a_core_without_dotnet(tmp_path):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as program:
+        run("gcore", "-o", tmp_path / "core", program.pid, env={"DEBUGINFOD_URLS": ""})
+    assert "no .NET runtime in this core of `cat`" in refusal(tmp_path / f"core.{program.pid}")
+
+
+def test_a_cut_core(core, tmp_path):
+    with core.open("rb") as whole:
+        (tmp_path / "cut").write_bytes(whole.read(10_000_000))
+    assert "cut off after 10000000 bytes" in refusal(tmp_path / "cut")
+
+
+def test_a_missing_runtime_comes_with_a_command_that_gets_it(core, bare_machine):
+    # The path that the core names holds the right runtime, and must not be used.
+    message = refusal(core, env=bare_machine)
+    assert f".NET {runtimes.NET9}" in message
+    (command,) = [line for line in message.splitlines() if "dotnet restore" in line]
+    run("sh", "-c", command, env={"NUGET_PACKAGES": bare_machine["NUGET_PACKAGES"]})
+    assert "Holder.ByStatic" in gcdump("stat", "--no-cache", core, env=bare_machine).stdout
+
+
+def test_the_runtime_option_takes_a_runtime_or_an_installation_of_the_same_build(core, bare_machine):
+    folder = runtimes.folder(runtimes.NET9)
+    for given in (folder, folder.parent, folder.parents[2]):
+        gcdump("stat", "--no-cache", core, "--runtime", given, env=bare_machine)
+    assert "build id" in refusal(core, "--runtime", runtimes.folder(runtimes.NET8), env=bare_machine)
+    assert "is not a folder" in refusal(core, "--runtime", folder / "nowhere")
+
+
+@pytest.mark.parametrize(
+    "fault, cause",
+    [("*(volatile int*)0 = 0;", "crashed"), pytest.param("for (;;) {}", "hung", marks=pytest.mark.soak)],
+)
+def test_a_failing_dac_is_an_error(fault, cause, core, tmp_path):
+    shutil.copy(runtimes.folder(runtimes.NET9) / "libcoreclr.so", tmp_path)
+    source = f"void CLRDataCreateInstance(void) {{ {fault} }}"
+    run("cc", "-shared", "-xc", "-", "-o", tmp_path / "libmscordaccore.so", input=source)
+    assert f"debugging library {cause}" in refusal(core, "--runtime", tmp_path, cwd=tmp_path)
