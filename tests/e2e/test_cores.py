@@ -14,6 +14,7 @@ import pytest
 from harness import GC_MODES, gcdump, report, run
 from runtimes import NET8, NET9, NET11
 
+NO_BACKGROUND = {"DOTNET_gcConcurrent": "0"}
 SEGMENTS = {"DOTNET_GCName": "libclrgc.so"}
 
 # A runtime, its environment, and what `gcdump heap` must say of the collector.
@@ -23,8 +24,8 @@ SETUPS = {
     "9-datas": (NET9, GC_MODES["datas"], {"server": True, "regions": True}),
     "10-workstation": (None, GC_MODES["workstation"], {"server": False, "concurrent": False, "heaps": 1}),
     "10-segments": (None, GC_MODES["background"] | SEGMENTS, {"server": False, "regions": False}),
-    "10-datas": (None, GC_MODES["datas"], {"server": True, "datas": True}),
-    "11-server": (NET11, GC_MODES["server"], {"server": True, "datas": False}),
+    "10-datas": (None, GC_MODES["datas"], {"server": True, "datas": True, "concurrent": True}),
+    "11-server": (NET11, GC_MODES["server"] | NO_BACKGROUND, {"server": True, "datas": False, "concurrent": False}),
 }
 
 HOLDERS = {

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "dumpfmt/import/dac/collector_variables.hpp"
 #include "dumpfmt/import/dac/roots.hpp"
 
 namespace gcdump {
@@ -24,6 +25,7 @@ struct CollectorFacts {
   sos::Collector collector{};
   Address freeMethodTable{};
   bool hasDatas = false;
+  bool isConcurrent = false;
   AllocationContext globalContext;
   std::uint64_t freeRegionBytes = 0;
 };
@@ -47,6 +49,11 @@ CollectorFacts askFacts(Dac& dac) {
     refuseCollector();
   CollectorFacts facts{.collector = *collector, .freeMethodTable = types->free};
   facts.hasDatas = collector->isServer != 0 && dac.get<std::int32_t>(sos::kDatasMode) == 1;
+  if (const auto variables = CollectorVariables::find(dac.target())) {
+    const auto heaps = dac.list<Address>(sos::kServerHeaps, collector->heapCount);
+    facts.isConcurrent =
+        variables->collectsInBackground(dac.memory(), heaps.empty() ? Address{} : heaps.front());
+  }
   dac.call(sos::kGlobalAllocationContext, &facts.globalContext.pointer, &facts.globalContext.limit);
   if (const auto regions = dac.get<void*>(sos::kFreeRegions)) {
     for (const auto& region : Dac::drain<sos::MemoryRegion>(*regions)) facts.freeRegionBytes += region.size;
@@ -132,7 +139,7 @@ bool addFinalization(const Memory& memory, const HeapState& heap, HeapLayout& la
 void describeCollector(const CollectorFacts& facts, const HeapState& heap, Snapshot& snapshot) {
   ProcessInfo& process = snapshot.process;
   process.isServerGc = facts.collector.isServer != 0;
-  process.isConcurrentGc = heap.data.markArray != Address{};
+  process.isConcurrentGc = facts.isConcurrent;
   process.hasDatas = facts.hasDatas;
   process.hasRegions = heap.hasRegions();
   process.heapCount = facts.collector.heapCount;

@@ -201,8 +201,7 @@ struct GenerationData {
 struct HeapData {
   Address address;
   Address ephemeralEnd;
-  Address markArray;  ///< Null without background collections.
-  Unused<176> backgroundStateAndGenerations;
+  Unused<184> backgroundStateAndGenerations;
   Address ephemeralSegment;
   Unused<72> finalizationAndBounds;
   Address cardTable;

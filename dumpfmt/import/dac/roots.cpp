@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "dumpfmt/import/dac/handle_tables.hpp"
+#include "dumpfmt/import/dac/collector_variables.hpp"
 
 namespace gcdump {
 namespace {
@@ -14,9 +14,10 @@ constexpr int kMaxStackCrashes = 2;
 
 std::vector<HandleRoot> askHandles(Dac& dac) {
   const auto collector = dac.get<sos::Collector>(sos::kCollector);
-  if (collector && collector->isServer != 0) {
-    const HandleTables tables = findHandleTables(dac.target(), collector->heapCount);
-    if (tables.count > collector->heapCount) dac.pretend(tables.heapCountVariable, tables.count);
+  const auto variables = CollectorVariables::find(dac.target());
+  if (collector && collector->isServer != 0 && variables) {
+    const std::uint32_t tables = variables->countHandleTables(dac.memory());
+    if (tables > collector->heapCount) dac.pretend(variables->heapCount, tables);
   }
   const auto enumerator = dac.get<void*>(sos::kHandles);
   if (!enumerator) throw Error("its handle table cannot be read, so it is damaged");
