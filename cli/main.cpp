@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <array>
@@ -74,6 +75,9 @@ ExitCode runProgram(std::string_view program, std::vector<std::string> arguments
 }  // namespace gcdump
 
 int main(int argc, char** argv) {
+  // The heap would otherwise grow and shrink in small steps, each a system call.
+  mallopt(M_TOP_PAD, 16 << 20);
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   try {
     return raw(gcdump::runProgram(argv[0], {argv + 1, argv + argc}));
   } catch (const std::bad_alloc&) {

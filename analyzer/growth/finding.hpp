@@ -23,6 +23,8 @@ struct Origin {
   /// How many recorded allocations stand behind this.
   std::uint64_t samples = 0;
   std::vector<std::string> stack;  ///< Innermost first.
+  /// Not of the victims, but of objects that they hold.
+  bool isOfContents = false;
 };
 
 /// Figures are for the last dump.

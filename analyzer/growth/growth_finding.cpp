@@ -37,15 +37,17 @@ std::string whatPilesUp(const Heap& heap, const Growth& growth, const Finding& f
                      formatBytes(trend.last().bytes));
 }
 
-/// A pile's own allocations may all have escaped the sample, while those of what hangs from it did not.
+/// The victims' own allocations may all have escaped the sample, or be the framework's doing, as a
+/// container's are. Those of what hangs from them may then still lead to the program.
 std::vector<Origin> originsOfGrowth(const Heap& heap, const Growth& growth,
                                     std::span<const ObjectId> victims) {
-  std::vector<Origin> origins = originsOf(heap.snapshot(), victims);
-  if (!origins.empty() || heap.snapshot().history.objectSites.size() == 0) return origins;
-  origins = originsOf(heap.snapshot(), objectsOf(heap, ShapeTree::of(heap).withDescendants(growth.victims)));
-  // Some state that the framework shares hangs from them too.
-  std::erase_if(origins, [](const Origin& origin) { return !origin.isUsers; });
-  return origins;
+  std::vector<Origin> own = originsOf(heap.snapshot(), victims);
+  if ((!own.empty() && own.front().isUsers) || heap.snapshot().history.objectSites.size() == 0) return own;
+  std::vector<Origin> below =
+      originsOf(heap.snapshot(), objectsOf(heap, ShapeTree::of(heap).withDescendants(growth.victims)));
+  std::erase_if(below, [](const Origin& origin) { return !origin.isUsers; });
+  for (Origin& origin : below) origin.isOfContents = true;
+  return below.empty() ? own : below;
 }
 
 }  // namespace

@@ -47,11 +47,8 @@ std::string sharingSentence(const Finding& finding) {
 }
 
 Json originJson(const Origin& origin) {
-  return {{"method", origin.method},
-          {"file", origin.file},
-          {"line", origin.line},
-          {"samples", origin.samples},
-          {"stack", origin.stack}};
+  return {{"method", origin.method},   {"file", origin.file},   {"line", origin.line},
+          {"samples", origin.samples}, {"stack", origin.stack}, {"of_contents", origin.isOfContents}};
 }
 
 Json findingJson(const Finding& finding) {
@@ -137,7 +134,7 @@ std::string findingDetails(const Finding& finding, const Style& style) {
   text += pathText(abridged(finding.path), 2, style);
   for (const std::string& line : finding.code) addLine("  " + line);
   for (const Origin& origin : finding.origins) {
-    addLine("Allocated in " + origin.method +
+    addLine((origin.isOfContents ? "What they hold was allocated in " : "Allocated in ") + origin.method +
             (origin.file.empty() ? "" : fmt::format(" at {}:{}", origin.file, origin.line)));
   }
   if (!finding.sharedWith.empty()) addLine(sharingSentence(finding));

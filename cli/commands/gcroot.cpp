@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <optional>
 
@@ -82,9 +84,10 @@ class GcRootCommand : public Command {
         continue;  // No address can have come from a dump that does not open.
       }
       if (otherType.empty() || otherType == type) continue;
-      throw Error("the dumps in this folder disagree about " + toHex(address) + ": it is " +
-                  (type.empty() ? "no object" : "a " + type) + " in " + newest.name() + ", and a " +
-                  otherType + " in " + other + ". Name the dump: gcroot " + toHex(address) + " DUMP");
+      throw Error(fmt::format(
+          "the dumps in this folder disagree about {0}: it is {1} in {2}, and a {3} in {4}. Name the dump: "
+          "gcroot {0} DUMP",
+          toHex(address), type.empty() ? "no object" : "a " + type, newest.name(), otherType, other));
     }
   }
 

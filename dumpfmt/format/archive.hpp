@@ -178,8 +178,14 @@ class ArchiveReader : public Archive<ArchiveReader> {
     void next(List& list) {
       std::uint32_t length = 0;
       lengths.next(length);
-      list.resize(length);
-      for (auto& item : list) items.next(item);
+      if constexpr (Number<typename List::value_type>) {
+        const auto* first = items.values.data() + items.position;
+        list.assign(first, first + length);
+        items.position += length;
+      } else {
+        list.resize(length);
+        for (auto& item : list) items.next(item);
+      }
     }
   };
   template <Number T>

@@ -11,6 +11,15 @@ namespace {
 
 constexpr int kCompressionLevel = 1;
 
+std::size_t decompress(Bytes stored, void* plain, std::size_t size) {
+  // A new context asks the processor for its features, which in a virtual machine takes longer than a small
+  // block.
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  return ZSTD_decompressDCtx(context.get(), plain, size, stored.data(), stored.size());
+}
+
 template <class Word>
 void splitPlanes(const Word* __restrict words, std::uint8_t* __restrict planes, std::size_t count) {
   for (std::size_t plane = 0; plane < sizeof(Word); ++plane) {
@@ -75,8 +84,7 @@ bool decodeWords(Bytes stored, std::span<std::byte> plain, std::size_t block, co
   const std::size_t count = plain.size() / sizeof(Word);
   auto* words = reinterpret_cast<Word*>(plain.data());
   const auto scratch = std::make_unique_for_overwrite<Word[]>(count);
-  if (ZSTD_decompress(scratch.get(), plain.size(), stored.data(), stored.size()) != plain.size())
-    return false;
+  if (decompress(stored, scratch.get(), plain.size()) != plain.size()) return false;
   joinPlanes(reinterpret_cast<const std::uint8_t*>(scratch.get()), words, count);
 
   if (shape.encoding == Encoding::Deltas) {
