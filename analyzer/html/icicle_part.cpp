@@ -3,6 +3,7 @@
 #include "analyzer/graph/type_traits.hpp"
 #include "analyzer/growth/holder_history.hpp"
 #include "analyzer/html/page_parts.hpp"
+#include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
 
 namespace gcdump {
@@ -53,8 +54,7 @@ struct Block {
 /// Earlier dumps say how much a field held of a type, but not by which paths its owners were reached. Where
 /// there are several, this path gets its share, and no more than the block above it can account for.
 std::int64_t growthOf(const Trend& content, const Shape& shape, const Block& above) {
-  const std::int64_t change =
-      static_cast<std::int64_t>(content.last().totalBytes - content.first().totalBytes);
+  const std::int64_t change = changeBetween(content.first().totalBytes, content.last().totalBytes);
   if (content.last().totalBytes <= shape.totalBytes) return change;
   const double share = static_cast<double>(shape.totalBytes) / static_cast<double>(content.last().totalBytes);
   const std::int64_t estimate = std::llround(share * static_cast<double>(change));
@@ -73,7 +73,7 @@ nlohmann::json iciclePart(const Series& series) {
   BoundedList blocks(kMaxIcicleBytes);
   const Totals& now = series.after().totals;
   const Block heap{0, now.liveBytes,
-                   history ? static_cast<std::int64_t>(now.liveBytes - series.before().totals.liveBytes) : 0};
+                   history ? changeBetween(series.before().totals.liveBytes, now.liveBytes) : 0};
   blocks.add({{"parent", -1},
               {"via", "Live heap"},
               {"type", ""},

@@ -129,11 +129,9 @@ class ObjectCursor : public RowCursor {
   void chooseCandidates() {
     const IdRange<ObjectId> range = heap_.objectsAt(filter(Attribute::Address));
     const ColumnFilter& dominator = filter(Attribute::Dominator);
-    if (population_ == Population::Finalizable) {
-      addList(heap_.finalizable(), range);
-    } else if (range.size() <= 1) {
-      stretches_.push_back({range.first, range.last});
-    } else if (dominator.isExact()) {
+    if (population_ == Population::Finalizable) return addList(heap_.finalizable(), range);
+    if (range.size() <= 1) return stretches_.push_back({range.first, range.last});
+    if (dominator.isExact()) {
       for (const ObjectId above : heap_.objectsAt(dominator)) addList(heap_.dominated().below(above), range);
     } else if (dominator.wantsNull) {
       addList(heap_.dominated().below(kNone<ObjectId>), range);

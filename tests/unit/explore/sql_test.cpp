@@ -79,12 +79,10 @@ TEST_CASE("lookups give the rows that SQLite finds in a plain copy") {
            "SELECT * FROM {0} WHERE address = {3}",
            "SELECT * FROM {0} WHERE address = {3} + 8",
            "SELECT * FROM {0} WHERE address = '{3}'",
-           "SELECT * FROM {0} WHERE address > {3} AND address <= {3} + 999.5 AND type = 'T1[]' ORDER BY "
-           "+address",
+           "SELECT * FROM {0} WHERE address > {3} AND address <= {3} + 999.5 AND type = 'T1[]'",
            "SELECT * FROM {0} WHERE address < -1 OR address = NULL OR address > 1e30 OR address = {3}",
            "SELECT * FROM {0} WHERE type = 't2[]' COLLATE NOCASE ORDER BY +address",
-           "SELECT * FROM {0} WHERE type LIKE 't_[%' AND type GLOB '*[34]*' AND is_live = 0 ORDER BY "
-           "+address",
+           "SELECT * FROM {0} WHERE type LIKE 't_[%' AND type GLOB '*[34]*' AND is_live = 0 ORDER BY 1",
            "SELECT * FROM {0} WHERE type_id IN (0, 3, 99999999999) AND size < 'text' ORDER BY +address",
            "SELECT size FROM {0} WHERE generation = 'gen2' ORDER BY size DESC",
            "SELECT size FROM {0} WHERE type IN ('T0[]', 'T1[]') ORDER BY size DESC",
@@ -150,13 +148,14 @@ TEST_CASE("a query can change no dump, write no file and load no code") {
        {"DELETE FROM types", "UPDATE a.types SET count = 0", "DROP TABLE objects", "DELETE FROM objects",
         "ALTER TABLE types RENAME TO x", "CREATE TABLE a.x (y)", "DETACH a", "ATTACH '{}/x' AS x",
         "VACUUM INTO '{}/x'", "PRAGMA writable_schema = 1", "SELECT load_extension('{}/x')",
-        "CREATE TEMP TABLE t (x); CREATE TEMP TRIGGER g AFTER INSERT ON t BEGIN DELETE FROM types; END;"
-        "INSERT INTO t VALUES (1)"}) {
+        R"(CREATE TEMP TABLE t (x); CREATE TEMP TRIGGER g AFTER INSERT ON t BEGIN DELETE FROM types; END;
+           INSERT INTO t VALUES (1))"}) {
     CAPTURE(query);
     CHECK_THROWS_AS(answer(store, fmt::format(fmt::runtime(query), folder.path())), Error);
   }
   CHECK(std::filesystem::is_empty(folder.path()));
-  CHECK(answer(store, "CREATE TEMP VIEW mine AS SELECT * FROM types; SELECT * FROM mine; -- the end") != "");
+  CHECK(answer(store, "CREATE TEMP VIEW mine AS SELECT * FROM types; SELECT * FROM mine; -- the end") ==
+        before);
   CHECK(answer(store, "SELECT * FROM types") == before);
 }
 
