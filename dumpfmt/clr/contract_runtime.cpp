@@ -27,6 +27,15 @@ struct TlsIndex {
   std::uint32_t slot : 24, kind : 8;
 };
 
+/// Read once, when threads are listed. It lies in native thread-local storage, which a forked child's C
+/// library unmaps as soon as the child has run a thread of its own.
+struct ThreadStorage {
+  Address ordinary{};     ///< An object[] of bases.
+  Address collectible{};  ///< A native array of handles to bases.
+  std::uint32_t ordinaryCount = 0;
+  std::uint32_t collectibleCount = 0;
+};
+
 class ContractRuntime final : public Runtime {
  public:
   ContractRuntime(const Memory& memory, Address descriptor)
@@ -51,6 +60,7 @@ class ContractRuntime final : public Runtime {
     for (const Address thread : memory_.array<Address>(memory_.pointer(threadIds_ + threadsById_), count)) {
       if (memory_.read<std::uint32_t>(thread + threadId_) == id &&
           memory_.pointer(thread + threadLocals_) != Address{}) {
+        threadStorage_[thread] = readThreadStorage(thread);
         threads.push_back(
             {thread, {memory_.read<std::uint32_t>(thread + threadOsId_), id, thread == finalizer_}});
       }
@@ -107,17 +117,13 @@ class ContractRuntime final : public Runtime {
   Address threadStaticBase(Address methodTable, Address thread) override {
     if (!hasStatics(methodTable)) return {};
     const auto index = memory_.read<TlsIndex>(auxiliaryOf(methodTable) - threadStaticsInfoSize_ + tlsIndex_);
-    const Address data = memory_.pointer(thread + threadLocalData_);
+    const ThreadStorage& storage = threadStorage_[thread];
     const std::uint64_t slot = index.slot;
-    if (index.kind == TlsIndex::kOrdinary && slot >= unusedTlsSlots_ &&
-        slot < memory_.read<std::uint32_t>(data + ordinaryTlsCount_)) {
-      const Address array = memory_.pointer(threadStorageSlot(thread));
-      return memory_.pointer(array + firstElement_ + (slot - unusedTlsSlots_) * kPointerSize);
+    if (index.kind == TlsIndex::kOrdinary && slot >= unusedTlsSlots_ && slot < storage.ordinaryCount) {
+      return memory_.pointer(storage.ordinary + firstElement_ + (slot - unusedTlsSlots_) * kPointerSize);
     }
-    if (index.kind == TlsIndex::kCollectible &&
-        slot < memory_.read<std::uint32_t>(data + collectibleTlsCount_)) {
-      const Address handle = memory_.pointer(memory_.pointer(data + collectibleTls_) + slot * kPointerSize);
-      return memory_.pointer(handle);
+    if (index.kind == TlsIndex::kCollectible && slot < storage.collectibleCount) {
+      return memory_.pointer(memory_.pointer(storage.collectible + slot * kPointerSize));
     }
     return {};
   }
@@ -127,6 +133,13 @@ class ContractRuntime final : public Runtime {
   }
 
  private:
+  ThreadStorage readThreadStorage(Address thread) const {
+    const Address data = memory_.pointer(thread + threadLocalData_);
+    return {memory_.pointer(data + ordinaryTls_), memory_.pointer(data + collectibleTls_),
+            memory_.read<std::uint32_t>(data + ordinaryTlsCount_),
+            memory_.read<std::uint32_t>(data + collectibleTlsCount_)};
+  }
+
   Address auxiliaryOf(Address methodTable) const { return memory_.pointer(methodTable + typeAuxiliary_); }
   bool hasStatics(Address methodTable) const {
     return (memory_.read<std::uint32_t>(methodTable + typeFlags2_) & kHasStaticsInfo) != 0;
@@ -155,6 +168,7 @@ class ContractRuntime final : public Runtime {
   const ContractDescriptor descriptor_;
   const ContractLoader loader_{memory_, descriptor_};
   ContractMethods methods_{memory_, descriptor_};
+  std::map<Address, ThreadStorage> threadStorage_;
 
   const std::uint64_t typeFlags2_ = descriptor_.offset("MethodTable", "MTFlags2");
   const std::uint64_t typeModule_ = descriptor_.offset("MethodTable", "Module");

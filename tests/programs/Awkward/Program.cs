@@ -134,8 +134,8 @@ static class Program
     {
         for (var index = 0; index < _rounds; index++)
         {
-            Kept.Add(new Größe[20_000 + Line()]);
-            Kept.Add(Allocate());
+            Keep(new Größe[20_000 + Line()]);
+            Keep(Allocate());
         }
     }
 
@@ -148,5 +148,10 @@ static class Program
         return sessions;
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Keep(object item) => Kept.Add(item);
+
+    // Crossgen keeps no line for a statement that starts with an inlined call.
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static int Line([CallerLineNumber] int line = 0) => line;
 }
