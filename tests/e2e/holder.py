@@ -33,7 +33,9 @@ def launcher(version):
 
 
 def start(*arguments, version=None, recorder=False, program=None, **options):
-    return Program(program or assembly(), *arguments, recorder=recorder, launcher=launcher(version), **options)
+    return Program(
+        program or assembly(), *arguments, recorder=recorder, launcher=launcher(version), **options
+    )
 
 
 def take_core(path, *arguments, kind="heap", **options):

@@ -55,6 +55,9 @@ def test_dotnet_gcdump_opens_a_converted_core(files, tmp_path):
 
 def test_no_input_or_core_is_overwritten(files, tmp_path):
     assert "is the input" in gcdump("convert", files["dump"], "-o", files["dump"], status=2).stderr
-    assert "is a core" in gcdump("convert", files["dump"], "--format", "dump", "-o", files["core"], status=2).stderr
+    assert (
+        "is a core"
+        in gcdump("convert", files["dump"], "--format", "dump", "-o", files["core"], status=2).stderr
+    )
     assert "--format" in gcdump("convert", files["dump"], "-o", tmp_path / "b.txt", status=2).stderr
     assert list(tmp_path.iterdir()) == []

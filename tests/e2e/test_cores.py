@@ -25,7 +25,11 @@ SETUPS = {
     "10-workstation": (None, GC_MODES["workstation"], {"server": False, "concurrent": False, "heaps": 1}),
     "10-segments": (None, GC_MODES["background"] | SEGMENTS, {"server": False, "regions": False}),
     "10-datas": (None, GC_MODES["datas"], {"server": True, "datas": True, "concurrent": True}),
-    "11-server": (NET11, GC_MODES["server"] | NO_BACKGROUND, {"server": True, "datas": False, "concurrent": False}),
+    "11-server": (
+        NET11,
+        GC_MODES["server"] | NO_BACKGROUND,
+        {"server": True, "datas": False, "concurrent": False},
+    ),
 }
 
 HOLDERS = {
@@ -48,7 +52,9 @@ def setup(request):
 @pytest.fixture(scope="module")
 def core(setup, tmp_path_factory):
     version, environment, _ = setup
-    path = holder.take_core(tmp_path_factory.mktemp("core") / "core", "queue", version=version, env=environment)
+    path = holder.take_core(
+        tmp_path_factory.mktemp("core") / "core", "queue", version=version, env=environment
+    )
     yield path
     path.unlink()
 
@@ -61,11 +67,20 @@ def test_live_counts_are_the_known_ones(core):
 
 def test_every_type_has_the_count_and_size_that_clrmd_finds(core, tmp_path):
     gcdump("convert", core, "-o", tmp_path / "core.sqlite")
-    query = """SELECT types.method_table, count(*), sum(objects.size)
-               FROM objects JOIN types USING (type_id) GROUP BY 1"""
-    ours = {table: (count, size) for table, count, size in sqlite3.connect(tmp_path / "core.sqlite").execute(query)}
-    theirs = {int(row["method_table"], 16): (row["count"], row["bytes"]) for row in peers.clrmd(core)["types"]}
-    assert ours == theirs
+    query = "SELECT method_table, name, count, count + dead_count, bytes + dead_bytes FROM types"
+    ours = [row for row in sqlite3.connect(tmp_path / "core.sqlite").execute(query) if row[3]]
+    theirs = {int(row["method_table"], 16): row for row in peers.clrmd(core)["types"]}
+    assert {table: (count, size) for table, _, _, count, size in ours} == {
+        table: (row["count"], row["bytes"]) for table, row in theirs.items()
+    }
+    # ClrMD misses the roots of thread statics from .NET 9 on, and some handles under DATAS.
+    differing = {name for table, name, live, *_ in ours if live != theirs[table]["live_count"]}
+    assert all(live >= theirs[table]["live_count"] for table, _, live, *_ in ours)
+    assert differing & set(holder.LIVE) <= {
+        "Holder.ByThreadStatic",
+        "Holder.ByGenericThreadStatic",
+        "Holder.ByStrongHandle",
+    }
 
 
 def test_roots_are_named(core):
@@ -120,7 +135,9 @@ def test_cores_of_a_program_at_work_are_complete(version, tmp_path):
 
 
 def crash(mode, folder, environment, **options):
-    result = run(*holder.launcher(NET9), holder.assembly(), mode, env=environment, cwd=folder, status=None, **options)
+    result = run(
+        *holder.launcher(NET9), holder.assembly(), mode, env=environment, cwd=folder, status=None, **options
+    )
     assert result.returncode == -signal.SIGABRT, result.stderr
 
 

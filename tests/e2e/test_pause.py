@@ -45,7 +45,15 @@ def test_ps_lists_it(program):
 
 def test_a_dump_is_taken_and_the_core_deleted(program, scratch, tmp_path):
     # The process's own runtime serves, so nothing has to be installed.
-    gcdump("collect", "-p", program.pid, "--pause", "-o", tmp_path / "a.dump", env={"HOME": "/", "NUGET_PACKAGES": "/"})
+    gcdump(
+        "collect",
+        "-p",
+        program.pid,
+        "--pause",
+        "-o",
+        tmp_path / "a.dump",
+        env={"HOME": "/", "NUGET_PACKAGES": "/"},
+    )
     assert holder.own_counts(tmp_path / "a.dump") == holder.LIVE
     assert report("heap", tmp_path / "a.dump")["process"]["pause_us"] > 0
     assert holder.SECRET.encode("utf-16-le") not in (tmp_path / "a.dump").read_bytes()
@@ -66,7 +74,9 @@ def test_it_needs_consent(answer, program, tmp_path):
     assert (tmp_path / "a.dump").exists() == (answer == b"y\n")
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL, None], ids=["interrupt", "kill", "timeout"])
+@pytest.mark.parametrize(
+    "ending", [signal.SIGINT, signal.SIGKILL, None], ids=["interrupt", "kill", "timeout"]
+)
 def test_nothing_is_left_when_collect_ends_early(ending, program, scratch, tmp_path):
     os.kill(program.pid, signal.SIGSTOP)
     command = [GCDUMP, "collect", "-p", str(program.pid), "--pause", "-t", "600" if ending else "1"]

@@ -7,7 +7,9 @@ namespace gcdump {
 std::optional<CollectorVariables> CollectorVariables::find(const DacTarget& target) {
   // They lie in the runtime's zero-initialised data, which ends within this distance of its base.
   constexpr std::uint64_t kMaxImageSize = 32 << 20;
-  constexpr std::uint64_t kGenerations = 5, kMaxGenerationSize = 4096, kOldest = 2;
+  constexpr std::uint64_t kGenerations = 5;
+  constexpr std::uint64_t kMaxGenerationSize = 4096;
+  constexpr std::uint64_t kOldest = 2;
   for (const ElfSegment& segment : target.core.segments) {
     if (!segment.isWritable || segment.address - target.runtimeBase > kMaxImageSize) continue;
     const Bytes data = segment.bytes.first(std::min<std::size_t>(segment.bytes.size(), kMaxImageSize));

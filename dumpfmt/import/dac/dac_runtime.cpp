@@ -145,6 +145,22 @@ Address DacRuntime::threadStaticBase(Address methodTable, Address thread) {
   return entry->second[thread];
 }
 
+Address DacRuntime::threadStorageSlot(Address thread) {
+  // The DAC does not tell where a Thread keeps this record, but the record points back at it.
+  struct ThreadLocalData {
+    std::uint64_t counts;
+    Address storage;
+    Address collectibleStorage;
+    Address thread;
+  };
+  if (major_ == 8) return {};  // Handles hold the storage.
+  for (const Address record : memory_.read<std::array<Address, 256>>(thread)) {
+    if (memory_.read<ThreadLocalData>(record).thread == thread)
+      return record + offsetof(ThreadLocalData, storage);
+  }
+  return {};
+}
+
 std::optional<RuntimeMethod> DacRuntime::method(Address methodDesc) {
   const auto data = ask([methodDesc](Dac& child) { return child.method(methodDesc); });
   if (!data) return std::nullopt;

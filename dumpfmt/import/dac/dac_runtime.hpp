@@ -23,6 +23,7 @@ class DacRuntime final : public Runtime {
   std::vector<RuntimeField> fieldsOf(Address methodTable) override;
   Address staticBase(Address methodTable) override { return describe(methodTable).staticBase; }
   Address threadStaticBase(Address methodTable, Address thread) override;
+  Address threadStorageSlot(Address thread) override;
   std::optional<RuntimeMethod> method(Address methodDesc) override;
   Address methodAt(Address code) override;
   CodeRange nativeCode(Address methodTable, std::uint32_t token) override;

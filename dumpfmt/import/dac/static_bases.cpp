@@ -8,7 +8,9 @@ constexpr std::uint64_t kArrayElements = 16;
 /// A generic type keeps its number after its virtual slots, behind a pointer to its static FieldDescs.
 std::optional<std::uint64_t> genericClassNumber(const Memory& memory, Address methodTable,
                                                 std::uint64_t virtualCount) {
-  constexpr std::uint64_t kFixedSize = 64, kSlotsPerChunk = 8, kMaxOptionalWords = 8;
+  constexpr std::uint64_t kFixedSize = 64;
+  constexpr std::uint64_t kSlotsPerChunk = 8;
+  constexpr std::uint64_t kMaxOptionalWords = 8;
   const Address start = methodTable + kFixedSize + (virtualCount + kSlotsPerChunk - 1) / kSlotsPerChunk * 8;
   for (std::uint64_t word = 0; word < kMaxOptionalWords; ++word) {
     const Address field = memory.pointer(start + word * 8);

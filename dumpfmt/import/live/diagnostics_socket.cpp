@@ -31,7 +31,9 @@ std::string bytesOf(const T& value) {
 }
 
 std::string coreRequest(const DotnetProcess& process, const std::string& path) {
-  constexpr std::uint32_t kWithHeap = 2, kFull = 4, kNoFlags = 0;
+  constexpr std::uint32_t kWithHeap = 2;
+  constexpr std::uint32_t kFull = 4;
+  constexpr std::uint32_t kNoFlags = 0;
   // The runtime reads the name as a template, in which % starts a placeholder.
   std::u16string name;
   for (const char16_t character : std::filesystem::path(path).u16string())

@@ -2,15 +2,25 @@ namespace Holder;
 
 // One type for each way of being held, so that a count or a root belongs to one of them alone.
 public sealed class ByStatic;
+
 public sealed class ByStructStatic;
+
 public sealed class ByGenericStatic;
+
 public sealed class ByThreadStatic;
+
 public sealed class ByGenericThreadStatic;
+
 public sealed class ByCollectibleStatic;
+
 public sealed class ByStack;
+
 public sealed class ByStrongHandle;
+
 public sealed class ByDependentHandle;
+
 public sealed class ByCard;
+
 public sealed class Garbage;
 
 public sealed class Node(Node? next)
@@ -27,7 +37,9 @@ public struct Pair
 public static class Cache<T>
 {
     public static object? Value;
-    [ThreadStatic] public static object? Local;
+
+    [ThreadStatic]
+    public static object? Local;
 }
 
 /// <summary>Used through a copy of this assembly in a collectible load context.</summary>
@@ -42,7 +54,8 @@ public sealed class Subscriber : IDisposable
 {
     private bool _disposed;
 
-    public void OnChanged(object? sender, EventArgs arguments) => ObjectDisposedException.ThrowIf(_disposed, this);
+    public void OnChanged(object? sender, EventArgs arguments) =>
+        ObjectDisposedException.ThrowIf(_disposed, this);
 
     public void Dispose() => _disposed = true;
 }

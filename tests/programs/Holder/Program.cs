@@ -15,7 +15,9 @@ public static class Program
     public static Pair Boxed;
     public static string? Secret;
     public static Node? Chain;
-    [ThreadStatic] public static ByThreadStatic? Local;
+
+    [ThreadStatic]
+    public static ByThreadStatic? Local;
 
     public static event EventHandler? Changed;
 
@@ -25,25 +27,32 @@ public static class Program
         FillStatics();
         FillHandles();
         StartHoldingThread();
-        if (typeof(Plugin).Assembly.Location != "") LoadPlugin(); // A single-file application has no file to load.
-        if (mode == "queue") FillFinalizerQueue();
+        if (typeof(Plugin).Assembly.Location != "")
+            LoadPlugin(); // A single-file application has no file to load.
+        if (mode == "queue")
+            FillFinalizerQueue();
         GC.Collect();
         GC.Collect();
         AllocateYoung();
-        if (mode == "crash") throw new InvalidOperationException("crashing as asked");
-        while (mode == "out-of-memory") Kept.Add(new byte[1 << 20]);
-        if (mode == "collect") StartCollecting();
+        if (mode == "crash")
+            throw new InvalidOperationException("crashing as asked");
+        while (mode == "out-of-memory")
+            Kept.Add(new byte[1 << 20]);
+        if (mode == "collect")
+            StartCollecting();
         if (mode == "work")
             new Thread(Work) { IsBackground = true }.Start();
         Console.WriteLine("ready");
-        while (Console.ReadLine() != null) Console.WriteLine("done");
+        while (Console.ReadLine() != null)
+            Console.WriteLine("done");
         Changed?.GetInvocationList();
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void FillStatics()
     {
-        for (int i = 0; i < 1000; i++) Items.Add(new ByStatic());
+        for (int i = 0; i < 1000; i++)
+            Items.Add(new ByStatic());
         for (int i = 0; i < 200; i++)
         {
             using var subscriber = new Subscriber();
@@ -103,7 +112,9 @@ public static class Program
     private static void LoadPlugin()
     {
         var context = new AssemblyLoadContext("plugin", isCollectible: true);
-        Type plugin = context.LoadFromAssemblyPath(typeof(Plugin).Assembly.Location).GetType("Holder.Plugin")!;
+        Type plugin = context
+            .LoadFromAssemblyPath(typeof(Plugin).Assembly.Location)
+            .GetType("Holder.Plugin")!;
         plugin.GetMethod(nameof(Plugin.Start))!.Invoke(null, null);
         Kept.Add(context);
     }
@@ -119,7 +130,8 @@ public static class Program
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void Drop(Func<object> create, int count)
     {
-        for (int i = 0; i < count; i++) GC.KeepAlive(create());
+        for (int i = 0; i < count; i++)
+            GC.KeepAlive(create());
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
@@ -137,7 +149,8 @@ public static class Program
 
     private static void StartCollecting()
     {
-        for (int i = 0; i < 1_000_000; i++) Chain = new Node(Chain);
+        for (int i = 0; i < 1_000_000; i++)
+            Chain = new Node(Chain);
         new Thread(() =>
         {
             while (true)
@@ -145,6 +158,9 @@ public static class Program
                 GC.Collect(2, GCCollectionMode.Forced, blocking: true, compacting: true);
                 Thread.Sleep(1); // Or no other thread ever runs again.
             }
-        }) { IsBackground = true }.Start();
+        })
+        {
+            IsBackground = true,
+        }.Start();
     }
 }
