@@ -143,7 +143,16 @@ class GrowthFinder {
     return added > 0 && history_.addedOfType(type.name) * 2 < added;
   }
 
-  /// A list that is entered from both ends is split between two holders.
+  bool leadsInto(const Candidate& from, const Candidate& into) const {
+    const BitSet<ObjectId> targets(snapshot_.objects.size(), objectsOf(series_.last, into.growth.piles));
+    return std::ranges::any_of(objectsOf(series_.last, from.growth.piles), [&](ObjectId source) {
+      return std::ranges::any_of(snapshot_.objects.targetsOf(source),
+                                 [&](ObjectId target) { return targets.contains(target); });
+    });
+  }
+
+  /// A list that is entered from both ends is split between two holders. The one that walks it forwards is
+  /// kept.
   void joinListEnds() {
     const auto ownerOf = [&](const Candidate& candidate) {
       const FieldId field = tree_.shapes[tree_.holders[candidate.growth.holder].entry].field;
@@ -162,7 +171,7 @@ class GrowthFinder {
       const auto front = std::ranges::find_if(joined, [&](const Candidate& other) {
         return isSome(pile.foldedExample) && isSome(pileOf(other).foldedExample) &&
                pileOf(other).type == pile.type &&
-               (pile.foldsBackwards ? !pileOf(other).foldsBackwards : areSiblings(other, candidate));
+               (areSiblings(other, candidate) || leadsInto(other, candidate) || leadsInto(candidate, other));
       });
       if (front == joined.end()) {
         joined.push_back(std::move(candidate));

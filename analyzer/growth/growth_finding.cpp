@@ -37,6 +37,19 @@ std::string whatPilesUp(const Heap& heap, const Growth& growth, const Finding& f
                      formatBytes(trend.last().bytes));
 }
 
+/// The entries, and the few containers inside them. A second way into those, such as a thread's way into its
+/// own queue of a ConcurrentBag, is no second holder of the items.
+std::vector<ShapeId> holdingShapes(const Heap& heap, const Growth& growth, std::size_t victims) {
+  const ShapeTree& tree = ShapeTree::of(heap);
+  std::vector<ShapeId> shapes = growth.entries;
+  for (const ShapeId id : shapesAbove(tree, growth.piles.front())) {
+    const Shape& shape = tree.shapes[id];
+    if (shape.holder == growth.holder && heap.traits().isPlumbing(shape.type) && shape.count * 4 < victims)
+      shapes.push_back(id);
+  }
+  return shapes;
+}
+
 /// The victims' own allocations may all have escaped the sample, or be the framework's doing, as a
 /// container's are. Those of what hangs from them may then still lead to the program.
 std::vector<Origin> originsOfGrowth(const Heap& heap, const Growth& growth,
@@ -71,7 +84,8 @@ Finding describeGrowth(const Series& series, const HolderHistory& history, const
   for (const Holding& holding : trend.holdings) finding.bytesHistory.push_back(holding.totalBytes);
   finding.countGrowth = changeBetween(finding.countHistory.front(), finding.count);
   finding.bytesGrowth = changeBetween(trend.first().totalBytes, trend.last().totalBytes);
-  const Sharing sharing = findSharing(heap, objectsOf(heap, growth.entries), victims);
+  const Sharing sharing =
+      findSharing(heap, objectsOf(heap, holdingShapes(heap, growth, victims.size())), victims);
   finding.bytes = finding.bytesFreedAlone = sharing.retention.retainedBytes;
   finding.bytesFreedTogether = sharing.retention.heldBytes;
   for (const HolderId other : sharing.otherHolders) {

@@ -174,7 +174,8 @@ class ShapeBuilder {
     const Shape& shape = tree_.shapes[id];
     const Shape& owner = tree_.shapes[shape.parent];
     const TypeId declaring = isSome(shape.field) ? snapshot_.fields[shape.field].declaringType : owner.type;
-    if (traits_.isPlumbing(owner.type) || traits_.isPlumbing(declaring)) return owner.holder;
+    const bool isEvent = isSome(shape.field) && snapshot_.fields[shape.field].isEvent;
+    if (!isEvent && (traits_.isPlumbing(owner.type) || traits_.isPlumbing(declaring))) return owner.holder;
 
     // Without a field, the two types are all that tells one reference of an object from another.
     const std::uint64_t key =

@@ -84,6 +84,21 @@ TEST_CASE("a list that is entered from both ends is one finding") {
   CHECK(findings[0].path.back().edge == "._head._next*");
 }
 
+TEST_CASE("two lists of one type are joined only if they are linked") {
+  const bool areLinked = GENERATE(false, true);
+  const auto findings = growthOver({20, 200}, [&](HeapBuilder& heap, std::size_t size) {
+    const std::vector<ObjectId> nodes = heap.objects("App.Node", size);
+    for (std::size_t index = 1; index < size; ++index) {
+      if (index == size / 2 && !areLinked) continue;
+      heap.set(nodes[index - 1], "Newer", nodes[index]);
+      heap.set(nodes[index], "Older", nodes[index - 1]);
+    }
+    heap.addStatic("App.Main", "First", nodes.front());
+    heap.addStatic("App.Main", "Last", nodes.back());
+  });
+  CHECK(findings.size() == (areLinked ? 1 : 2));
+}
+
 TEST_CASE("a buffer that only gets longer is found") {
   const auto findings = growthOver({100'000, 200'000, 400'000}, [](HeapBuilder& heap, std::size_t size) {
     heap.addStatic("App.Main", "Log",
