@@ -66,7 +66,7 @@ std::vector<Root> localsOfJob(const Inquiry& inquiry, const std::string& job) {
         threads.contains(root.thread))
       locals.push_back(root);
   }
-  std::ranges::stable_partition(locals, [&](const Root& local) {
+  std::stable_partition(locals.begin(), locals.end(), [&](const Root& local) {
     return inquiry.traits.isUserType(snapshot.objects.types[local.object]);
   });
   return locals;

@@ -144,7 +144,8 @@ bool explainEvent(const Pile& pile, Finding& finding) {
   std::vector<Subscriptions> groups = subscriptionsOf(pile);
   // The main group is that of the victims, unless those are only the delegates or their closures.
   const TypeId victims = pile.inquiry.tree.shapes[pile.victim()].type;
-  std::ranges::stable_partition(groups, [&](const Subscriptions& group) { return group.type == victims; });
+  std::stable_partition(groups.begin(), groups.end(),
+                        [&](const Subscriptions& group) { return group.type == victims; });
   const Subscriptions& main = groups.front();
 
   if (!pile.hasGrown() && finding.severity != Severity::Leak && !areTooManySubscribed(pile.inquiry, main))

@@ -18,7 +18,9 @@ bool isStalledPile(const Pile& pile) {
   const ShapeId calls = suspendedCallsOf(pile);
   if (!isSome(calls)) return false;
   // A list of tasks that have ended is only a list.
-  constexpr std::uint32_t kFaulted = 0x200000, kCanceled = 0x400000, kRanToCompletion = 0x1000000;
+  constexpr std::uint32_t kFaulted = 0x200000;
+  constexpr std::uint32_t kCanceled = 0x400000;
+  constexpr std::uint32_t kRanToCompletion = 0x1000000;
   const std::uint32_t* state =
       pile.inquiry.snapshot.details[FieldFact::TaskState].find(pile.inquiry.tree.shapes[calls].example);
   if (state != nullptr && (*state & (kFaulted | kCanceled | kRanToCompletion)) != 0) return false;

@@ -30,7 +30,10 @@ TEST_CASE("a finalizer queue that a collection has just filled is no leak") {
 }
 
 TEST_CASE("a finalizer is empty by its IL") {
-  constexpr std::uint8_t kNop = 0x00, kLoadNull = 0x14, kReturn = 0x2A, kThrow = 0x7A;
+  constexpr std::uint8_t kNop = 0x00;
+  constexpr std::uint8_t kLoadNull = 0x14;
+  constexpr std::uint8_t kReturn = 0x2A;
+  constexpr std::uint8_t kThrow = 0x7A;
   const auto withIl = [](const std::vector<std::uint8_t>& il) {
     return headlines({3}, [&](HeapBuilder& heap, std::size_t size) {
       const MethodId finalizer = heap.method("Shop.Shape", "Finalize");
