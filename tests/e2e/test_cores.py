@@ -127,11 +127,13 @@ def test_a_core_without_its_untouched_pages(tmp_path):
 
 
 @pytest.mark.parametrize("version", [NET8, None])
-def test_cores_of_a_program_at_work_are_complete(version, tmp_path):
+def test_cores_of_a_program_at_work_have_every_stack_and_held_object(version, tmp_path):
     with holder.start("work", version=version) as program:
         for _ in range(3):
-            stat = report("stat", program.core(tmp_path / "core"))
-            assert [warning for warning in stat["warnings"] if "middle of a garbage" not in warning] == []
+            core = program.core(tmp_path / "core")
+            warnings = " ".join(report("stat", core)["warnings"])
+            assert "stacks" not in warnings
+            assert holder.own_counts(core) == holder.LIVE or "middle of a garbage collection" in warnings
 
 
 def crash(mode, folder, environment, **options):
