@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "analyzer/graph/step_name.hpp"
 #include "analyzer/graph/type_traits.hpp"
 #include "analyzer/text/source_names.hpp"
 
@@ -15,14 +16,6 @@ constexpr std::size_t kMinHopsToFold = 4;
 /// chain.
 constexpr std::size_t kMinHopsToFoldPlumbing = 16;
 constexpr std::size_t kMaxSteps = 60;
-
-/// A collectible type's statics are slots of an ordinary array. This gives them their names back.
-FieldId collectibleStaticAt(const Snapshot& snapshot, ObjectId container, ObjectId value) {
-  if (snapshot.typeOf(container).name != "System.Object[]") return kNone<FieldId>;
-  const auto found = std::ranges::find_if(
-      snapshot.roots, [&](const Root& root) { return root.container == container && root.object == value; });
-  return found == snapshot.roots.end() ? kNone<FieldId> : found->field;
-}
 
 /// "._next*" for a list, "(._left|._right)*" for a tree.
 std::string repeatedEdges(const Snapshot& snapshot, std::span<const ObjectId> chain) {
@@ -138,11 +131,7 @@ RetentionPath foldChain(const Heap& heap, std::span<const ObjectId> chain, std::
       at += hops;
       continue;
     }
-    const FieldId asStatic = collectibleStaticAt(snapshot, chain[at], chain[at + 1]);
-    std::string edge = isSome(asStatic) ? "[static " + qualifiedFieldName(snapshot, asStatic) + "]"
-                                        : referenceName(snapshot, chain[at],
-                                                        referenceBetween(snapshot, chain[at], chain[at + 1]));
-    appendStep(path, stepTo(at + 1, std::move(edge), 1),
+    appendStep(path, stepTo(at + 1, stepName(snapshot, chain[at], chain[at + 1], true), 1),
                isPlumbing && at > 0 && traits.isPlumbing(typeAt(at - 1)));
     ++at;
   }

@@ -1,5 +1,6 @@
 #include "analyzer/growth/shape_path.hpp"
 
+#include "analyzer/graph/step_name.hpp"
 #include "analyzer/graph/type_traits.hpp"
 #include "analyzer/text/source_names.hpp"
 
@@ -7,8 +8,7 @@ namespace gcdump {
 namespace {
 
 std::string edgeInto(const Heap& heap, ObjectId object) {
-  const ObjectId source = heap.paths().parents[object];
-  return referenceName(heap.snapshot(), source, referenceBetween(heap.snapshot(), source, object), false);
+  return stepName(heap.snapshot(), heap.paths().parents[object], object, false);
 }
 
 /// The way from one object of a folded shape to the next: "._next*", or "(._children._items[*])*". A
