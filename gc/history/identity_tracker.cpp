@@ -9,17 +9,25 @@ namespace gcdump {
 
 /// One heap's share of a collection.
 struct IdentityTracker::Walk {
+  static constexpr std::size_t kBatch = 4096;
+
   IdentityTracker& tracker;
   Change change;
 
   static void visit(std::byte* start, std::byte* end, std::ptrdiff_t shift, void* state, bool, bool) {
     auto& self = *static_cast<Walk*>(state);
     self.tracker.whileFollowing([&] {
-      appendSpan(self.change.erased, {toAddress(start + shift), toAddress(end + shift)});
+      Change& batch = self.change;
+      const std::size_t known = batch.added.size();
       self.tracker.marks_.visit({toAddress(start), toAddress(end)}, [&](SurvivorRange range) {
         range.start = range.start + shift;
-        self.change.added.push_back(range);
+        batch.added.push_back(range);
       });
+      // What stays in its place and has no marks leaves nothing to wipe.
+      if (shift != 0 || batch.added.size() != known) {
+        appendSpan(batch.erased, {toAddress(start + shift), toAddress(end + shift)});
+      }
+      if (batch.erased.size() + batch.added.size() >= kBatch) self.tracker.merge(batch);
     });
   }
 };
@@ -31,6 +39,13 @@ void IdentityTracker::whileFollowing(Step&& step) noexcept {
   } catch (const std::bad_alloc&) {
     state_ = State::GivenUp;
   }
+}
+
+void IdentityTracker::fitInto(std::uint64_t containerLimit) {
+  // In a full collection a range is held as a mark, as a change, and once more while that is applied.
+  constexpr std::uint64_t kPeakBytesPerRange = 160;
+  const std::size_t fitting = containerLimit / 8 / kPeakBytesPerRange;
+  maxRanges_ = containerLimit == 0 ? kMaxRanges : std::min(kMaxRanges, fitting);
 }
 
 void IdentityTracker::claimed(AddressSpan span) noexcept {
@@ -63,11 +78,21 @@ void IdentityTracker::survivorsKnown(void* heap) noexcept {
     if (condemned != Generation::Gen0 || hasYoungMarks_) {
       collector_.walkSurvivors(heap, Walk::visit, &walk, gcapi::SurvivorWalk::Blocking, -1);
     }
+    merge(walk.change);
     const std::lock_guard lock(mutex_);
     condemned_ = condemned;
-    change_.erased.insert(change_.erased.end(), walk.change.erased.begin(), walk.change.erased.end());
-    change_.added.insert(change_.added.end(), walk.change.added.begin(), walk.change.added.end());
   });
+}
+
+/// One collection can cut a heap into any number of ranges, so the limit is checked while it runs.
+void IdentityTracker::merge(Change& part) {
+  const std::lock_guard lock(mutex_);
+  change_.erased.insert(change_.erased.end(), part.erased.begin(), part.erased.end());
+  change_.added.insert(change_.added.end(), part.added.begin(), part.added.end());
+  part.erased.clear();
+  part.added.clear();
+  // A span is half the size of a range.
+  if (std::max(change_.added.size(), change_.erased.size() / 2) > maxRanges_) state_ = State::GivenUp;
 }
 
 void IdentityTracker::collectionDone() noexcept {
@@ -120,7 +145,7 @@ void IdentityTracker::erase(const std::vector<Region>& regions, Generation oldes
 void IdentityTracker::applyChange() {
   const Change change = std::exchange(change_, {});
   marks_.replace(change.erased, change.added);
-  if (marks_.size() > kMaxRanges) state_ = State::GivenUp;
+  if (marks_.size() > maxRanges_) state_ = State::GivenUp;
 }
 
 }  // namespace gcdump

@@ -17,10 +17,13 @@ namespace gcdump {
 /// The marks change only while the runtime is suspended, so running threads read them without a lock.
 class IdentityTracker {
  public:
-  /// Beyond this, about 130 MB, the tracker gives up for good. It also does when memory runs out.
+  /// Beyond this, the tracker gives up for good. It also does when memory runs out.
   static constexpr std::size_t kMaxRanges = 4'000'000;
 
   explicit IdentityTracker(gcapi::Collector& collector) : collector_(collector) {}
+
+  /// Lowers kMaxRanges to what fits in an eighth of a container's limit. 0 stands for no limit.
+  void fitInto(std::uint64_t containerLimit);
 
   bool isFollowing() const { return state_ == State::Following; }
   bool hasGivenUp() const { return state_ == State::GivenUp; }
@@ -49,11 +52,13 @@ class IdentityTracker {
 
   template <class Step>
   void whileFollowing(Step&& step) noexcept;
+  void merge(Change& part);
   void applyChange();
   void erase(const std::vector<Region>& regions, Generation oldest);
 
   gcapi::Collector& collector_;
   std::atomic<State> state_ = State::Idle;
+  std::atomic<std::size_t> maxRanges_ = kMaxRanges;
   RangeMap marks_;
 
   std::vector<Region> regions_;  ///< As of the last suspension.

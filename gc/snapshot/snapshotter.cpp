@@ -38,8 +38,12 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   const MemoryGuard guard(MemoryBudget(), job.process.residentBytes);
   job.isMemoryTight = guard.isTight();
   job.process.containerLimit = guard.budget().containerLimit();
+  layer_.identity.fitInto(job.process.containerLimit);
   auto line = Channel::pair();
 
+  // Settling may have outlasted the client, the time limit or the patience of an exit.
+  attempt.requireStillWanted();
+  requireOpen();
   Pause pause(layer_, attempt.deadline);
   FinalizerGate::Hold finalizerHold = layer_.finalizer.close();
   job.process.sequence = sequence_ + 1;
@@ -70,8 +74,12 @@ std::unique_lock<std::timed_mutex> Snapshotter::awaitTurn(const Attempt& attempt
 
 std::unique_lock<std::timed_mutex> Snapshotter::enterRuntime() {
   std::unique_lock lock(runtimeUse_);
-  if (isClosed_) throw Error("it is exiting");
+  requireOpen();
   return lock;
+}
+
+void Snapshotter::requireOpen() const {
+  if (isClosed_) throw Error("it is exiting");
 }
 
 DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Attempt& attempt) {

@@ -30,6 +30,7 @@ class Snapshotter {
   std::unique_lock<std::timed_mutex> awaitTurn(const Attempt& attempt);
   /// The lock keeps an exit waiting while the runtime is collected or suspended on our behalf.
   std::unique_lock<std::timed_mutex> enterRuntime();
+  void requireOpen() const;
   DumpJob prepare(const SnapshotRequest& request, int file, const Attempt& attempt);
 
   Layer& layer_;

@@ -136,6 +136,42 @@ TEST_CASE("no survivors are walked before the first snapshot, nor in young colle
   CHECK(heap.walks == 3);
 }
 
+TEST_CASE("a collection that shatters the heap is given up on as it runs, sooner in a small container") {
+  struct Heap {
+    IdentityTracker* tracker = nullptr;
+    std::size_t followed = 0;
+  } heap;
+  static constexpr std::size_t kSurvivors = 50'000;
+  static constexpr Address kStart{1 << 30};
+  Fake<gcapi::Collector, Heap> collector;
+  collector.state = &heap;
+  collector.on(&gcapi::Collector::condemnedGeneration, [](Heap&) { return 2U; });
+  collector.on(&gcapi::Collector::describeRegions, [](Heap&, gcapi::RegionVisitor visit, void* state) {
+    auto* start = toPointer<std::byte>(kStart);
+    visit(state, 2, start, start, start + 48 * kSurvivors);
+  });
+  collector.on(&gcapi::Collector::walkSurvivors,
+               [](Heap& self, void*, gcapi::SurvivorVisitor visit, void* state, gcapi::SurvivorWalk, int) {
+                 for (; self.followed < kSurvivors && self.tracker->isFollowing(); ++self.followed) {
+                   auto* start = toPointer<std::byte>(kStart + 48 * self.followed);
+                   visit(start, start + 24, 0, state, false, false);
+                 }
+               });
+  IdentityTracker tracker(*collector);
+  heap.tracker = &tracker;
+  const bool isConfined = GENERATE(false, true);
+  tracker.fitInto(isConfined ? 10'000'000 : 0);
+  tracker.snapshotTaken(1, {});
+
+  tracker.suspended();
+  tracker.survivorsKnown(nullptr);
+  tracker.collectionDone();
+  tracker.suspended();
+  CHECK(tracker.hasGivenUp() == isConfined);
+  CHECK((heap.followed < kSurvivors / 4) == isConfined);
+  CHECK(tracker.survivors().size() == (isConfined ? 0 : kSurvivors));
+}
+
 TEST_CASE("ranges are cut where erased, and joined where they were neighbours all along") {
   const auto at = [](std::uint64_t offset) { return Address{(1 << 20) - 100} + offset; };
   RangeMap map;
