@@ -20,12 +20,17 @@ struct Unit {
 constexpr double kMaxMilliseconds = 1e12;
 constexpr double kMaxAmount = 1e18;
 
-/// 0 for anything but a number with one of the units, from 1 to `limit`.
-std::uint64_t scaled(std::string_view text, std::span<const Unit> units, double limit) {
+std::string lowerCaseWithoutBlanks(std::string_view text) {
   std::string plain;
   for (const unsigned char letter : text) {
     if (std::isspace(letter) == 0) plain += static_cast<char>(std::tolower(letter));
   }
+  return plain;
+}
+
+/// 0 for anything but a number with one of the units, from 1 to `limit`.
+std::uint64_t scaled(std::string_view text, std::span<const Unit> units, double limit) {
+  const std::string plain = lowerCaseWithoutBlanks(text);
   double number = 0;
   const char* rest =
       std::from_chars(plain.data(), plain.data() + plain.size(), number, std::chars_format::fixed).ptr;
@@ -36,10 +41,15 @@ std::uint64_t scaled(std::string_view text, std::span<const Unit> units, double 
   return 0;
 }
 
+Error unexpectedValue(std::string_view text, std::string_view subject, std::string_view expected) {
+  return Error(std::string(subject) + " takes " + std::string(expected) + ", not '" + std::string(text) +
+               "'");
+}
+
 std::uint64_t required(std::uint64_t value, std::string_view text, std::string_view subject,
                        std::string_view expected) {
   if (value != 0) return value;
-  throw Error(std::string(subject) + " takes " + std::string(expected) + ", not '" + std::string(text) + "'");
+  throw unexpectedValue(text, subject, expected);
 }
 
 }  // namespace
@@ -64,6 +74,19 @@ std::uint64_t parseCount(std::string_view text, std::string_view subject) {
   constexpr Unit kUnits[] = {{"", 1}};
   const bool isWhole = text.find('.') == std::string_view::npos;
   return required(isWhole ? scaled(text, kUnits, kMaxAmount) : 0, text, subject, "a whole number above 0");
+}
+
+bool parseFlag(std::string_view text, std::string_view subject) {
+  const std::string word = lowerCaseWithoutBlanks(text);
+  if (word == "1" || word == "true" || word == "yes" || word == "on") return true;
+  if (word == "0" || word == "false" || word == "no" || word == "off") return false;
+  throw unexpectedValue(text, subject, "1 or 0");
+}
+
+std::string parseEngine(std::string_view text, std::string_view subject) {
+  std::string word = lowerCaseWithoutBlanks(text);
+  if (word == "stock" || word == "generational" || word == "zero") return word;
+  throw unexpectedValue(text, subject, "stock, generational or zero");
 }
 
 }  // namespace gcdump

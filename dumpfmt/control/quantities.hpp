@@ -1,8 +1,9 @@
-// Durations and sizes as people type them. `subject` names the option or variable in errors.
+// Durations, sizes and words as people type them. `subject` names the option or variable in errors.
 #pragma once
 
 #include <chrono>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace gcdump {
@@ -15,5 +16,11 @@ std::uint64_t parseSize(std::string_view text, std::string_view subject);
 
 /// A whole number above zero.
 std::uint64_t parseCount(std::string_view text, std::string_view subject);
+
+/// "1", "true", "yes" or "on", and their opposites.
+bool parseFlag(std::string_view text, std::string_view subject);
+
+/// "stock", "generational" or "zero".
+std::string parseEngine(std::string_view text, std::string_view subject);
 
 }  // namespace gcdump

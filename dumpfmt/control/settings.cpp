@@ -54,16 +54,15 @@ RecorderSettings RecorderSettings::from(const VariableLookup& variable) {
     if (const std::string text = variable(name); !text.empty()) value = parse(text, name);
   };
   const auto asIs = [](const std::string& text, const char*) { return text; };
-  const auto asFlag = [](const std::string& text, const char*) { return text != "0" && text != "false"; };
 
   RecorderSettings settings;
-  read(kEngineVariable, settings.engine, asIs);
-  read(kStatsVariable, settings.printsStats, asFlag);
-  read(kVerifyHeapVariable, settings.verifiesHeap, asFlag);
-  read(kStressVariable, settings.stressBytes, parseCount);
+  read(kEngineVariable, settings.engine, parseEngine);
+  read(kStatsVariable, settings.printsStats, parseFlag);
+  read(kVerifyHeapVariable, settings.verifiesHeap, parseFlag);
+  read(kStressVariable, settings.stressBytes, parseSize);
   read(kEveryVariable, settings.every, parseDuration);
   read(kWhenHeapVariable, settings.whenHeapBytes, parseSize);
-  read(kAtExitVariable, settings.atExit, asFlag);
+  read(kAtExitVariable, settings.atExit, parseFlag);
   read(kKeepVariable, settings.keep, parseCount);
   read(kOutputVariable, settings.outputFolder, asIs);
   read(kSocketFolderVariable, settings.socketFolder, asIs);

@@ -110,6 +110,13 @@ def test_env_turns_the_recorder_on(start, recorded, tmp_path):
     assert [label_of(dump) for dump in folder.iterdir()] == ["exit"]
 
 
+def test_a_misspelt_engine_does_not_keep_a_program_from_starting(start, recorded):
+    variables = {"DOTNET_GCPath": str(LIBRARY), "GCDUMP_ENGINE": "stok"}
+    program = start(recorded, recorder=False, env=variables)
+    assert "GCDUMP_ENGINE takes" in program.stderr
+    assert listed(program.pid)["recorder"] == "stock"
+
+
 def test_env_quotes_for_docker_and_systemd():
     options = ["--every", "5m", "-o", "/a $b%"]
     assert 'ENV GCDUMP_OUTPUT_DIR="/a \\$b%"\n' in gcdump("env", "--format", "dockerfile", *options).stdout
