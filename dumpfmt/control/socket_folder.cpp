@@ -58,7 +58,9 @@ Descriptor SocketFolder::listen(const SocketName& name) const {
   const std::string draft = name.file + "~";
   const sockaddr_un address = addressIn(folder_, draft);
   Descriptor listener = newSocket();
-  if (!listener.isOpen() || fchmod(listener.get(), S_IRUSR | S_IWUSR) != 0 ||
+  // Without the sticky bit, systemd-tmpfiles would clear it from /tmp after some days: the kernel lists the
+  // socket under the address above, so it does not look alive.
+  if (!listener.isOpen() || fchmod(listener.get(), S_IRUSR | S_IWUSR | S_ISVTX) != 0 ||
       bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     throwSystemError(attempt);
   }

@@ -46,6 +46,18 @@ TEST_CASE("settings come through the environment unchanged") {
   CHECK_THROWS_WITH(RecorderSettings::from(lookUp), ContainsSubstring("GCDUMP_KEEP"));
 }
 
+TEST_CASE("variables are read as people write them, and an unknown engine is refused") {
+  const auto with = [](const std::string& variable, const char* value) {
+    return RecorderSettings::from([&](const char* name) { return name == variable ? value : ""; });
+  };
+  for (const char* no : {"0", "0\r", "False", "no", "OFF"}) CHECK_FALSE(with("GCDUMP_AT_EXIT", no).atExit);
+  for (const char* yes : {"1", "True\r", "yes", "on"}) CHECK(with("GCDUMP_AT_EXIT", yes).atExit);
+  CHECK_THROWS_WITH(with("GCDUMP_AT_EXIT", "maybe"), ContainsSubstring("GCDUMP_AT_EXIT"));
+  CHECK(with("GCDUMP_STRESS", "1MB").stressBytes == 1'000'000);
+  CHECK(with("GCDUMP_ENGINE", "Stock\r").engine == "stock");
+  CHECK_THROWS_WITH(with("GCDUMP_ENGINE", "stok"), ContainsSubstring("stock, generational or zero"));
+}
+
 TEST_CASE("a program is named by its entry assembly") {
   CHECK(programNamedBy({"/usr/bin/dotnet", "out/My.App.dll", "Other.dll"}) == "My.App");
   CHECK(programNamedBy({"dotnet", "exec", "--depsfile", "a.json", "/x/testhost.dll"}) == "testhost");
@@ -91,7 +103,7 @@ TEST_CASE("sockets are private, may lie deep, and are swept once nobody listens"
   CHECK(folder.connect(alive).value().peer().pid == getpid());
   using std::filesystem::perms;
   CHECK(std::filesystem::status(folder.path() + "/" + alive.file).permissions() ==
-        (perms::owner_read | perms::owner_write));
+        (perms::owner_read | perms::owner_write | perms::sticky_bit));
 }
 
 TEST_CASE("automatic dumps keep the newest, and neither a failure nor a stranger's file counts") {
