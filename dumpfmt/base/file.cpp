@@ -15,6 +15,14 @@ std::string folderOf(const std::string& path) {
   return slash == std::string::npos ? "." : path.substr(0, slash + 1);
 }
 
+Descriptor createBeside(const std::string& path, std::string& createdPath) {
+  std::string pattern = path + ".partial-XXXXXX";
+  Descriptor file(mkostemp(pattern.data(), O_CLOEXEC));
+  if (!file.isOpen()) throwSystemError("cannot create " + path);
+  createdPath = pattern;
+  return file;
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -60,13 +68,12 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   if (stat(path_.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
     throw Error("cannot create " + path_ + ": it exists and is not a regular file");
   }
-  // A file without a name vanishes even when we are killed. Network file systems do not offer those.
+  // A file without a name vanishes even when we are killed. Network file systems and older container file
+  // systems cannot create one, so there it loses its name at once.
   file_ = Descriptor(::open(folderOf(path_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   if (file_.isOpen()) return;
-  std::string pattern = path_ + ".partial-XXXXXX";
-  file_ = Descriptor(mkostemp(pattern.data(), O_CLOEXEC));
-  if (!file_.isOpen()) throwSystemError("cannot create " + path_);
-  temporaryPath_ = pattern;
+  file_ = createBeside(path_, temporaryPath_);
+  unlink(std::exchange(temporaryPath_, "").c_str());
 }
 
 AtomicFile::~AtomicFile() {
@@ -78,16 +85,17 @@ void AtomicFile::write(Bytes bytes) const {
 }
 
 void AtomicFile::commit() {
-  if (temporaryPath_.empty()) {
-    const std::string self = "/proc/self/fd/" + std::to_string(file_.get());
-    const auto linkAs = [&](const std::string& name) {
-      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
-    };
-    if (linkAs(path_)) return;
-    // Only rename() replaces a file.
-    const std::string beside = path_ + ".partial-" + std::to_string(gettid());
-    if (errno != EEXIST || !linkAs(beside)) throwSystemError("cannot create " + path_);
+  const std::string self = "/proc/self/fd/" + std::to_string(file_.get());
+  const auto linkAs = [&](const std::string& name) {
+    return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  };
+  if (linkAs(path_)) return;
+  // Only rename() replaces a file, and only a copy gives a name to one that has lost its own.
+  const std::string beside = path_ + ".partial-" + std::to_string(gettid());
+  if (errno == EEXIST && linkAs(beside)) {
     temporaryPath_ = beside;
+  } else {
+    writeAll(createBeside(path_, temporaryPath_).get(), MappedFile(file_.get(), path_).bytes());
   }
   if (std::rename(temporaryPath_.c_str(), path_.c_str()) != 0) throwSystemError("cannot create " + path_);
   temporaryPath_.clear();
