@@ -14,10 +14,14 @@ namespace {
 /// Each costs a scan of all references.
 constexpr int kMaxJunctions = 3;
 
+bool isStackRoot(const Snapshot& snapshot, RootId root) {
+  return isSome(root) && snapshot.roots[root].kind == RootKind::Stack;
+}
+
 std::vector<RootId> stackRoots(const Snapshot& snapshot) {
   std::vector<RootId> roots;
   for (const RootId root : snapshot.roots.ids()) {
-    if (snapshot.roots[root].kind == RootKind::Stack) roots.push_back(root);
+    if (isStackRoot(snapshot, root)) roots.push_back(root);
   }
   return roots;
 }
@@ -46,10 +50,11 @@ class JunctionSearch {
     }
     Holders holders;
     for (const Entrance& entrance : entrances_) {
+      if (search_.skipsStacks && isStackRoot(snapshot_, wayTo(chain_[position], entrance).root)) continue;
       if (holders.paths.size() == search_.limit) {
         ++holders.omitted;
-      } else if (auto path = pathThrough(entrance, position)) {
-        holders.paths.push_back({entrance.holder, std::move(*path)});
+      } else {
+        holders.paths.push_back({entrance.holder, pathThrough(entrance, position)});
       }
     }
     return holders;
@@ -60,6 +65,12 @@ class JunctionSearch {
     std::string holder;
     ObjectId referrer;  ///< kNone for a root.
     RootId root;
+  };
+
+  /// From a root up to the junction, without it.
+  struct Way {
+    RootId root;
+    std::vector<ObjectId> chain;
   };
 
   void addEntrance(Entrance entrance) {
@@ -123,20 +134,18 @@ class JunctionSearch {
     return true;
   }
 
-  std::optional<RetentionPath> pathThrough(const Entrance& entrance, std::size_t junctionPosition) {
-    const ObjectId junction = chain_[junctionPosition];
-    std::vector<ObjectId> chain;
-    RootId root = entrance.root;
-    if (isSome(entrance.referrer)) {
-      chain = paths_.pathTo(entrance.referrer);
-      if (std::ranges::find(chain, junction) != chain.end()) {
-        if (!detours_) detours_ = PathTree::buildWithout(heap_, std::span(&junction, 1), {});
-        chain = detours_->pathTo(entrance.referrer);
-      }
-      root = *paths_.roots.find(chain.front());
+  Way wayTo(ObjectId junction, const Entrance& entrance) {
+    if (!isSome(entrance.referrer)) return {entrance.root};
+    std::vector<ObjectId> chain = paths_.pathTo(entrance.referrer);
+    if (std::ranges::find(chain, junction) != chain.end()) {
+      if (!detours_) detours_ = PathTree::buildWithout(heap_, std::span(&junction, 1), {});
+      chain = detours_->pathTo(entrance.referrer);
     }
-    if (search_.skipsStacks && isSome(root) && snapshot_.roots[root].kind == RootKind::Stack)
-      return std::nullopt;
+    return {*paths_.roots.find(chain.front()), std::move(chain)};
+  }
+
+  RetentionPath pathThrough(const Entrance& entrance, std::size_t junctionPosition) {
+    auto [root, chain] = wayTo(chain_[junctionPosition], entrance);
     chain.insert(chain.end(), chain_.begin() + static_cast<std::ptrdiff_t>(junctionPosition), chain_.end());
     return foldChain(heap_, chain, rootName(snapshot_, root));
   }
@@ -158,13 +167,10 @@ Holders holdersOf(const Heap& heap, ObjectId object, const RootSearch& search) {
   const PathTree& paths = heap.paths();
   if (!paths.isLive(object)) return {};
   if (search.findsAll) return JunctionSearch(heap, object, search).run();
-  if (search.skipsStacks) {
-    const RootId root = *paths.roots.find(paths.pathTo(object).front());
-    if (isSome(root) && heap.snapshot().roots[root].kind == RootKind::Stack) {
-      const PathTree withoutStacks = PathTree::buildWithout(heap, {}, stackRoots(heap.snapshot()));
-      if (!withoutStacks.isLive(object)) return {};
-      return {{{"", retentionPath(heap, withoutStacks, object)}}};
-    }
+  if (search.skipsStacks && isStackRoot(heap.snapshot(), *paths.roots.find(paths.pathTo(object).front()))) {
+    const PathTree withoutStacks = PathTree::buildWithout(heap, {}, stackRoots(heap.snapshot()));
+    if (!withoutStacks.isLive(object)) return {};
+    return {{{"", retentionPath(heap, withoutStacks, object)}}};
   }
   return {{{"", retentionPath(heap, paths, object)}}};
 }
@@ -183,8 +189,8 @@ Holders holdersOfTypes(const Heap& heap, const std::vector<TypeId>& types, const
   for (const ShapeId id : tree.shapes.ids()) {
     const Shape& shape = tree.shapes[id];
     if (!names.contains(snapshot.types[shape.type].name)) continue;
-    const RootId root = search.skipsStacks ? tree.shapes[shapesAbove(tree, id).front()].root : kNone<RootId>;
-    if (isSome(root) && snapshot.roots[root].kind == RootKind::Stack) continue;
+    if (search.skipsStacks && isStackRoot(snapshot, tree.shapes[shapesAbove(tree, id).front()].root))
+      continue;
     Group& group =
         byHolder.try_emplace({shape.holder, snapshot.types[shape.type].name}, Group{id, 0}).first->second;
     group.count += shape.count;

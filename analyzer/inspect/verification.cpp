@@ -11,6 +11,7 @@
 #include "analyzer/text/figures.hpp"
 #include "dumpfmt/base/parallel.hpp"
 #include "dumpfmt/format/consistency.hpp"
+#include "dumpfmt/metadata/signature.hpp"
 
 namespace gcdump {
 namespace {
@@ -42,6 +43,10 @@ void verifyLayout(const Snapshot& snapshot, Verification& result) {
   });
 }
 
+Address cardOf(Address address) {
+  return Address{raw(address) / kCardSize * kCardSize};
+}
+
 Address slotAddress(const Snapshot& snapshot, ObjectId source, const Reference& reference) {
   const Type& type = snapshot.typeOf(source);
   const FieldId field = snapshot.fieldOf(source, reference);
@@ -49,6 +54,20 @@ Address slotAddress(const Snapshot& snapshot, ObjectId source, const Reference& 
   if (type.kind != TypeKind::Array) return address + kPointerBytes;
   return address + (type.baseSize - kPointerBytes) +
          reference.slot / std::max<std::size_t>(type.slots.size(), 1) * type.componentSize;
+}
+
+/// A slot without a field, or one that is named after the struct around it, may lie anywhere from `slot` to
+/// the end of its object or element.
+bool hasDirtyCard(const Snapshot& snapshot, ObjectId source, const Reference& reference, Address slot) {
+  const auto* dirty = std::ranges::lower_bound(snapshot.gc.dirtyCards, cardOf(slot));
+  if (dirty == snapshot.gc.dirtyCards.end()) return false;
+  if (*dirty == cardOf(slot)) return true;
+  const FieldId field = snapshot.fieldOf(source, reference);
+  if (isSome(field) && snapshot.fields[field].elementType != raw(metadata::ElementType::ValueType))
+    return false;
+  const Type& type = snapshot.typeOf(source);
+  return *dirty < (type.kind == TypeKind::Array ? slot + type.componentSize
+                                                : snapshot.addressOf(source) + type.baseSize - kPointerBytes);
 }
 
 /// A young collection finds references from older objects only through their cards. A missing one loses an
@@ -72,14 +91,14 @@ void verifyCards(const Snapshot& snapshot, Verification& result) {
       objects.visitReferences(source, [&](const Reference& reference) {
         if (!younger.contains(reference.target) || reference.kind != ReferenceKind::Slot) return true;
         ++result.oldToYoungReferences;
-        const Address card{raw(slotAddress(snapshot, source, reference)) / kCardSize * kCardSize};
-        if (std::ranges::binary_search(snapshot.gc.dirtyCards, card)) return true;
+        const Address slot = slotAddress(snapshot, source, reference);
+        if (hasDirtyCard(snapshot, source, reference, slot)) return true;
         noteProblem(result, [&] {
           return fmt::format("{} in {} refers through {} to {} in {}, but card {} is not set",
                              objectLabel(snapshot, source), generationName(region.generation),
                              referenceName(snapshot, source, reference),
                              objectLabel(snapshot, reference.target),
-                             generationName(snapshot.generationOf(reference.target)), toHex(card));
+                             generationName(snapshot.generationOf(reference.target)), toHex(cardOf(slot)));
         });
         return true;
       });
@@ -135,10 +154,14 @@ std::string Verification::report(Format format) const {
   }
   std::string text;
   for (const std::string& problem : problems) text += printable(problem) + "\n";
-  return text + fmt::format("{} in {} and {}, {} of them from old to young.\n",
+  // Without a card table they are not counted.
+  const std::string oldToYoung =
+      oldToYoungReferences == 0 ? ""
+                                : ", " + formatCount(oldToYoungReferences) + " of them from old to young";
+  return text + fmt::format("{} in {} and {}{}.\n",
                             isSound() ? "No problems" : formatQuantity(problemCount, "problem"),
                             formatQuantity(objects, "object"), formatQuantity(references, "reference"),
-                            formatCount(oldToYoungReferences));
+                            oldToYoung);
 }
 
 }  // namespace gcdump

@@ -80,6 +80,15 @@ TEST_CASE("gcroot --all lists who must let go, and not what only points back") {
   CHECK(holdersOf(heap, buffer, {.findsAll = true, .limit = 1}).omitted == 2);
 }
 
+TEST_CASE("gcroot --no-stacks does not count stacks among the holders past its limit") {
+  HeapBuilder builder;
+  const ObjectId session = builder.object("App.Session");
+  builder.addStatic("App.Main", "Last", session);
+  builder.addRoot(RootKind::Stack, builder.object("App.Request", {{"_session", session}}));
+  CHECK_THAT(gcroot(Heap(builder.build()), session, {.findsAll = true, .skipsStacks = true, .limit = 1}),
+             ContainsSubstring("It has one holder."));
+}
+
 TEST_CASE("stat counts garbage apart") {
   HeapBuilder builder;
   builder.addStatic("App.Main", "Items", builder.array("App.Item", builder.objects("App.Item", 3)));
@@ -107,6 +116,20 @@ TEST_CASE("verify wants the card of every old-to-young reference") {
   CHECK(verifySnapshot(snapshot).isSound());
   snapshot.gc.regions[0].end = snapshot.gc.regions[0].end - 64;
   CHECK_THAT(verifySnapshot(snapshot).problems.at(0), ContainsSubstring("does not lie inside one region"));
+}
+
+TEST_CASE("verify takes any card of an object for a slot whose field is unknown") {
+  HeapBuilder builder;
+  const ObjectId old = builder.object("App.Wide");
+  builder.startRegion(Generation::Gen0);
+  builder.set(old, "_last", builder.object("App.Item"));
+  Type& wide = builder.snapshot().types[builder.type("App.Wide")];
+  wide.baseSize = 2 * kCardSize;
+  wide.slots = {kNone<FieldId>};
+  Snapshot snapshot = builder.build();
+  CHECK(verifySnapshot(snapshot).problemCount == 1);
+  snapshot.gc.dirtyCards.add(snapshot.addressOf(old) + kCardSize);
+  CHECK(verifySnapshot(snapshot).isSound());
 }
 
 }  // namespace
