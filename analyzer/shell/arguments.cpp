@@ -86,4 +86,9 @@ std::optional<std::uint64_t> ShellArguments::number(std::string_view flag) const
   return value;
 }
 
+std::uint64_t ShellArguments::limit(std::uint64_t usual) const {
+  const std::uint64_t most = number("-limit").value_or(usual);
+  return most == 0 ? UINT64_MAX : most;
+}
+
 }  // namespace gcdump

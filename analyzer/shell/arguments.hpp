@@ -28,6 +28,8 @@ class ShellArguments {
   std::optional<std::string> text(std::string_view flag) const;
   /// Decimal, with or without commas, or hex after 0x.
   std::optional<std::uint64_t> number(std::string_view flag) const;
+  /// What -limit says, where 0 lifts the limit as on the command line.
+  std::uint64_t limit(std::uint64_t usual) const;
 
   /// The words that are no flags.
   std::vector<std::string> operands;

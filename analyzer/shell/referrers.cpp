@@ -51,8 +51,7 @@ void runReferrers(ShellSession& session, const ShellArguments& arguments) {
     return;
   }
   Table table{{{"", "Address"}, {"", "State"}, {"", "Referrer"}}};
-  const std::uint64_t count =
-      listReferrers(heap, object, arguments.number("-limit").value_or(kDefaultReferrerLimit), table);
+  const std::uint64_t count = listReferrers(heap, object, arguments.limit(kDefaultReferrerLimit), table);
   if (!table.rows.empty()) session.print(table);
   if (count == 0) session.printLine("Nothing refers to it.");
   if (count > table.rows.size()) {

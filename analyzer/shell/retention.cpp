@@ -45,7 +45,7 @@ void printDominatorsAbove(ShellSession& session, ObjectId object, std::uint64_t 
 void runDominators(ShellSession& session, const ShellArguments& arguments) {
   const Heap& heap = session.heap();
   const DominatorTree& tree = heap.dominators();
-  const std::uint64_t limit = arguments.number("-limit").value_or(kDefaultDominatorLimit);
+  const std::uint64_t limit = arguments.limit(kDefaultDominatorLimit);
   const ObjectId object =
       arguments.operands.empty() ? kNone<ObjectId> : session.objectAt(arguments.operands.front());
   if (isSome(object) && !heap.paths().isLive(object))

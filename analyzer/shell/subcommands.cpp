@@ -14,7 +14,7 @@ namespace {
 void runGcRoot(ShellSession& session, const ShellArguments& arguments) {
   RootSearch search{.findsAll = arguments.has("-all") || arguments.has("-limit"),
                     .skipsStacks = arguments.has("-nostacks")};
-  search.limit = arguments.number("-limit").value_or(search.limit);
+  search.limit = arguments.limit(search.limit);
   const std::optional<std::string> type = arguments.text("-type");
   if (type.has_value() != arguments.operands.empty())
     throw Error("gcroot takes an address or -type, as in: gcroot 7f12a4000028");
@@ -50,6 +50,7 @@ void runEeHeap(ShellSession& session, const ShellArguments& /*arguments*/) {
 void runVerifyHeap(ShellSession& session, const ShellArguments& /*arguments*/) {
   const Verification verification = verifySnapshot(session.heap().snapshot());
   if (!verification.isSound()) session.foundBrokenHeap = true;
+  for (const std::string& warning : verification.warnings) session.printLine("warning: " + warning);
   session.print(verification.report(Format::Text));
 }
 

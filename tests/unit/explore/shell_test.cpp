@@ -125,6 +125,11 @@ TEST_CASE_METHOD(Library, "commands say who holds what") {
   CHECK_THAT(prompt->run("pathto {} {}", books[0], room), ContainsSubstring("No path"));
 }
 
+TEST_CASE_METHOD(Library, "a limit of 0 lists everything") {
+  const std::string command = GENERATE("gcroot", "referrers", "dominators");
+  CHECK(prompt->run(command + " -limit 0 {}", books[2]) == prompt->run(command + " -limit 99 {}", books[2]));
+}
+
 TEST_CASE_METHOD(Library, "commands show the collector's state") {
   CHECK_THAT(prompt->run("gcwhere {}", scan), ContainsSubstring(" 0 large "));
   CHECK_THAT(prompt->run("gcwhere 10"), ContainsSubstring("not found"));
