@@ -1,6 +1,7 @@
 #include "analyzer/report/table.hpp"
 
 #include <fmt/core.h>
+#include <utf8cpp/utf8/unchecked.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -10,6 +11,13 @@
 
 namespace gcdump {
 namespace {
+
+/// A longer cell, such as a deeply generic name, juts out rather than widening every row.
+constexpr std::size_t kMaxColumnWidth = 100;
+
+std::size_t widthOf(const std::string& printed) {
+  return utf8::unchecked::distance(printed.begin(), printed.end());
+}
 
 std::string cellText(const Table::Cell& cell, Unit unit, std::string (*escape)(std::string_view)) {
   if (const auto* text = std::get_if<std::string>(&cell.value)) return escape(*text);
@@ -44,7 +52,8 @@ std::string Table::text(const Style& style) const {
     for (std::size_t column = 0; column < headings.size(); ++column) {
       lines[line].push_back(line == 0 ? printable(headings[column].title)
                                       : cellText(rows[line - 1][column], headings[column].unit, printable));
-      widths[column] = std::max(widths[column], lines[line].back().size());
+      if (const std::size_t width = widthOf(lines[line].back()); width <= kMaxColumnWidth)
+        widths[column] = std::max(widths[column], width);
     }
   }
   std::string text;
@@ -52,7 +61,7 @@ std::string Table::text(const Style& style) const {
     std::string line;
     for (std::size_t column = 0; column < cells.size(); ++column) {
       const bool isLast = column + 1 == cells.size();
-      const std::string padding(widths[column] - cells[column].size(), ' ');
+      const std::string padding(widths[column] - std::min(widths[column], widthOf(cells[column])), ' ');
       line += headings[column].unit != Unit::Text ? padding + cells[column]
                                                   : cells[column] + (isLast ? "" : padding);
       line += isLast ? "" : "  ";

@@ -59,5 +59,11 @@ TEST_CASE("a table in each format") {
   CHECK_THAT(table.render(Format::Json), ContainsSubstring("\"bytes\": 1500"));
 }
 
+TEST_CASE("columns line up by characters, and one long name widens no other row") {
+  const std::string endless(500, 'x');
+  const Table table{{{"", "Type"}, {"", "N", Unit::Count}}, {{"Gr\xc3\xbcn", 1}, {endless, 2}}};
+  CHECK(table.text() == "Type  N\nGr\xc3\xbcn  1\n" + endless + "  2\n");
+}
+
 }  // namespace
 }  // namespace gcdump
