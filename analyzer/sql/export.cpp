@@ -20,9 +20,11 @@ Descriptor attachScratchFile(const Database& database, const std::string& beside
   if (!file.isOpen()) throwSystemError("cannot create " + beside);
   const std::unique_ptr<const char, int (*)(const char*)> removesName(path.c_str(), unlink);
   database.prepare("ATTACH ? AS out").run({path});
-  database.execute(
-      R"(PRAGMA out.journal_mode = OFF; PRAGMA out.synchronous = OFF; PRAGMA out.page_size = 16384;
-                      PRAGMA out.cache_size = -262144; PRAGMA cache_size = -262144; PRAGMA threads = 4)");
+  // Rows are only appended, so a small cache will do. Each thread that sorts takes as much as main's cache.
+  database.execute(R"(
+      PRAGMA out.journal_mode = OFF; PRAGMA out.synchronous = OFF; PRAGMA out.page_size = 16384;
+      PRAGMA out.cache_size = -8192; PRAGMA main.cache_size = -16384; PRAGMA threads = 4;
+      PRAGMA analysis_limit = 100000)");
   return file;
 }
 
@@ -53,6 +55,17 @@ void copyTable(const Database& database, const VirtualTable& table) {
                                table.name, columnList(table.columns)));
 }
 
+/// Piece by piece, so that the database is never all in memory.
+void copyFile(const MappedFile& source, const AtomicFile& destination) {
+  constexpr std::size_t kPieceBytes = 16 << 20;
+  for (Bytes rest = source.bytes(); !rest.empty();) {
+    const Bytes piece = rest.first(std::min(rest.size(), kPieceBytes));
+    destination.write(piece);
+    source.release(piece);
+    rest = rest.subspan(piece.size());
+  }
+}
+
 }  // namespace
 
 void exportSqlite(const Heap& heap, const std::string& path) {
@@ -80,7 +93,7 @@ void exportSqlite(const Heap& heap, const std::string& path) {
       CREATE INDEX out.dominators_by_retained ON stored_dominators (retained);
       CREATE INDEX out.cards_by_address ON cards (address);
       ANALYZE out)");
-  result.write(MappedFile(scratch.get(), path).bytes());
+  copyFile(MappedFile(scratch.get(), path), result);
   result.commit();
 }
 

@@ -40,6 +40,7 @@ class ReferenceCursor : public RowCursor {
       row_ = 0;
     }
     position_ = isSome(target_) ? positions_[row_] : row_;
+    reference_.reset();
     ++row_;
     return true;
   }
@@ -50,7 +51,8 @@ class ReferenceCursor : public RowCursor {
     if (column == kSource) return sqlInteger(sourceAddresses_.of(snapshot_, source_));
     if (column == kTarget) return sqlInteger(targetAddresses_.of(snapshot_, objects_.targets[rowId()]));
 
-    const Reference reference = finder_.at(objects_, source_, position_);
+    if (!reference_) reference_ = finder_.at(objects_, source_, position_);
+    const Reference& reference = *reference_;
     const Type& type = snapshot_.typeOf(source_);
     const bool isElement = reference.kind == ReferenceKind::Slot && type.kind == TypeKind::Array;
     if (column == kKind) {
@@ -89,6 +91,7 @@ class ReferenceCursor : public RowCursor {
   std::uint32_t row_ = 0;
   std::size_t rowCount_ = 0;
   std::uint32_t position_ = 0;
+  std::optional<Reference> reference_;  ///< Of this row, once a column has needed it.
   AddressMemo sourceAddresses_;
   AddressMemo targetAddresses_;
 };
