@@ -41,7 +41,8 @@ class GcRootCommand : public Command {
       const Heap heap = openDump(std::nullopt);
       return deliver(heap, gcrootTypeReport(heap, type_, search_, output_.format(), output_.style()));
     }
-    if (address_.empty()) throw Error("give an address, or --type NAME. See `gcroot --help`.");
+    if (address_.empty() || (dump_.empty() && isDumpFile(address_)))
+      throw Error("give an address, or --type NAME. See `gcroot --help`.");
     if (!dump_.empty() && isDumpFile(address_) && !isDumpFile(dump_)) std::swap(address_, dump_);
     const Address address = parseAddress(address_);
     if (earlier_.empty()) {

@@ -39,8 +39,18 @@ void declareParameter(CLI::App& app, const Parameter& parameter) {
       std::visit([&](auto* value) { return bindOption(app, parameter, value); }, parameter.value);
   option->type_name(parameter.valueName)->required(parameter.isRequired);
   if (parameter.isHidden) option->group("");
-  if (!parameter.choices.empty()) option->check(CLI::IsMember(parameter.choices));
+  if (parameter.choices.empty()) return;
+  option->transform(CLI::IsMember(parameter.choices, CLI::ignore_case).description(""));
+  option->type_name(CLI::detail::join(parameter.choices, "|"));
 }
+
+/// CLI11 never sees the command after `--`, so its usage line would leave that out.
+class UsageWithCommand : public CLI::Formatter {
+ public:
+  std::string make_usage(const CLI::App* app, std::string name) const override {
+    return CLI::detail::trim_copy(Formatter::make_usage(app, std::move(name))) + " -- COMMAND...\n";
+  }
+};
 
 void refuseUnknownOptions(const CLI::App& app, const std::vector<std::string>& extras) {
   if (extras.empty()) return;
@@ -65,6 +75,7 @@ bool parseArguments(const CommandInfo& info, Command& command, std::vector<std::
 
   CLI::App app(info.summary + ".", "gcdump " + info.name);
   app.allow_extras();
+  if (usage.commandLine != nullptr) app.formatter(std::make_shared<UsageWithCommand>());
   app.footer("Example:\n  " + CLI::detail::find_and_replace(info.example, "\n", "\n  "));
   for (const Parameter& parameter : usage.parameters) declareParameter(app, parameter);
   try {

@@ -2,8 +2,7 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
-
+#include "analyzer/text/caseless.hpp"
 #include "cli/framework/console.hpp"
 #include "cli/framework/dump_choice.hpp"
 #include "dumpfmt/base/file.hpp"
@@ -15,14 +14,30 @@ bool namesStdout(const std::string& path) {
   return path.empty() || path == "-" || path == "/dev/stdout";
 }
 
+/// A device, a pipe, or a file that the shell has already opened for us. None of them can be replaced.
+bool namesStream(const std::string& path) {
+  if (path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))
+    return true;
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+bool hasExtensionOf(const std::string& path, const std::string& format) {
+  const std::size_t dot = path.rfind('.');
+  if (dot == std::string::npos) return false;
+  const std::string_view extension = std::string_view(path).substr(dot + 1);
+  return equalsIgnoringCase(extension, format) ||
+         (format == "markdown" && equalsIgnoringCase(extension, "md")) ||
+         (format == "html" && equalsIgnoringCase(extension, "htm"));
+}
+
 }  // namespace
 
 void writeReport(const std::string& path, const ReportSource& source) {
-  struct stat status {};
   if (namesStdout(path)) {
     source(printResult);
-  } else if (stat(path.c_str(), &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))) {
-    const Descriptor device(::open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  } else if (namesStream(path)) {
+    const Descriptor device(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
     if (!device.isOpen()) throwSystemError("cannot open " + path);
     source([&](std::string_view piece) { writeAll(device.get(), asBytes(piece)); });
   } else {
@@ -54,10 +69,16 @@ void OutputOptions::declare(Usage& usage, std::vector<std::string> formats) {
 
 std::string OutputOptions::formatName() const {
   if (!format_.empty()) return format_;
-  const auto named = std::ranges::find_if(formats_, [&](const std::string& format) {
-    return path_.ends_with(format == "markdown" ? ".md" : "." + format);
-  });
-  return named != formats_.end() ? *named : formats_.front();
+  for (const std::string& format : formats_) {
+    if (hasExtensionOf(path_, format)) return format;
+  }
+  // Plain text under such a name would hand unescaped type names to a browser or a spreadsheet.
+  for (const std::string format : {"html", "csv", "markdown"}) {
+    if (hasExtensionOf(path_, format))
+      throw Error("this command writes no " + format + ". Choose another name than " + path_ +
+                  ", or give --format");
+  }
+  return formats_.front();
 }
 
 Style OutputOptions::style() const {

@@ -82,6 +82,20 @@ def test_a_report_never_replaces_a_dump(dumps):
     gcdump("verify", dumps[0])
 
 
+def test_a_report_is_added_to_a_stream_that_is_already_open(dumps, tmp_path):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as stream:
+        gcdump("stat", dumps[0], "-o", "/dev/fd/2", stderr=stream)
+    assert log.read_text().startswith("earlier\nLive heap")
+
+
+def test_a_format_is_taken_in_any_case(dumps, tmp_path):
+    gcdump("stat", dumps[0], "-o", tmp_path / "A.CSV")
+    assert (tmp_path / "A.CSV").read_text().startswith("count,bytes,name")
+    assert gcdump("stat", dumps[0], "--format", "CSV").stdout.startswith("count,bytes,name")
+
+
 @pytest.mark.parametrize(
     "arguments, message",
     [
@@ -89,6 +103,8 @@ def test_a_report_never_replaces_a_dump(dumps):
         (["stat", "a.dump", "--fromat", "json"], "Did you mean --format?"),
         (["stat", "a.dump", "--top", "-3"], "--top"),
         (["stat", "missing.dump"], "cannot open missing.dump: No such file"),
+        (["stat", "a.dump", "-o", "types.html"], "writes no html"),
+        (["gcroot", "a.dump"], "give an address"),
         (["stat", "."], "is a folder"),
         (["diff", "a.dump"], "at least two dumps"),
         (["gcroot", "order", "a.dump"], "not an address"),
@@ -106,6 +122,7 @@ def test_every_command_has_help_with_an_example_and_is_completed():
     assert {"diff", "run", "check", "shell"} <= set(commands)
     for command in commands:
         assert "Example:" in gcdump(command, "--help").stdout
+    assert "gcdump run [OPTIONS] -- COMMAND..." in gcdump("run", "--help").stdout
 
     def completions(*words):
         script = 'source <("$0" completions bash); COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gcdump; '
