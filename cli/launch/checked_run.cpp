@@ -21,7 +21,7 @@ std::string hookList() {
         hook + " is missing: this gcdump was built without the .NET 10 SDK. Build it again with the SDK on " +
         "PATH, or take dumps with `gcdump run` and pass them to `gcdump check`.");
   }
-  const std::string others = ownVariable(kHooksVariable);
+  std::string others = ownVariable(kHooksVariable);
   if (others.find(hook) != std::string::npos) return others;
   return others.empty() ? hook : hook + ":" + others;
 }
