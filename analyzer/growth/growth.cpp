@@ -16,7 +16,6 @@ namespace {
 constexpr std::int64_t kMinAddedInFramework = 100;
 constexpr std::int64_t kMinBytesInFramework = 1'000'000;
 constexpr std::int64_t kMinAddedInCache = 20'000;
-constexpr std::size_t kMaxGrowths = 25;
 
 class GrowthFinder {
  public:
@@ -58,7 +57,7 @@ class GrowthFinder {
 
     std::vector<Growth> growths;
     for (Candidate& candidate : candidates_) {
-      if (growths.size() == kMaxGrowths) break;
+      if (growths.size() == maxGrowths(series_)) break;
       const BitSet<ShapeId> below = tree_.withDescendants(candidate.growth.piles);
       chooseVictims(candidate, below);
       if (isFrameworksOwn(candidate, below)) continue;
@@ -212,12 +211,13 @@ class GrowthFinder {
   }
 
   bool isFrameworksOwn(const Candidate& candidate, const BitSet<ShapeId>& below) const {
-    for (const ShapeId shape : tree_.shapes.ids()) {
-      // Load contexts that stay are no warm-up, even in a cache.
-      const std::string& name = snapshot_.types[tree_.shapes[shape].type].name;
-      if (below.contains(shape) && name == "System.Reflection.LoaderAllocator" &&
-          history_.addedOfType(name) > 1)
-        return false;
+    // Load contexts that stay are no warm-up, even in a cache.
+    const std::string loader = "System.Reflection.LoaderAllocator";
+    if (history_.addedOfType(loader) > 1) {
+      bool holdsLoader = false;
+      below.forEach(
+          [&](ShapeId shape) { holdsLoader |= snapshot_.types[tree_.shapes[shape].type].name == loader; });
+      if (holdsLoader) return false;
     }
     if (isFrameworkCache(series_.last, candidate.growth.holder) &&
         !areInternedStrings(series_.last, candidate.growth.piles.front())) {
@@ -240,6 +240,10 @@ class GrowthFinder {
 };
 
 }  // namespace
+
+std::size_t maxGrowths(const Series& series) {
+  return std::max<std::size_t>(100, 1'000'000'000 / (series.last.snapshot().objects.size() + 1));
+}
 
 std::vector<Growth> findGrowth(const Series& series) {
   return series.isComparable ? GrowthFinder(series).find() : std::vector<Growth>{};

@@ -19,6 +19,9 @@ struct Growth {
   Finding finding;
 };
 
+/// Each growth costs a few scans of the heap, so findGrowth gives only this many, the largest.
+std::size_t maxGrowths(const Series& series);
+
 /// The topmost holders that grew in every interval, without the framework's own caches and pools. Empty
 /// unless the series is comparable.
 std::vector<Growth> findGrowth(const Series& series);

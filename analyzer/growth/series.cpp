@@ -21,6 +21,11 @@ bool isOneProcess(const ProcessInfo& one, const ProcessInfo& other) {
   return one.pid == 0 || other.pid == 0 || one.pid == other.pid;
 }
 
+bool isOneMoment(const ProcessInfo& one, const ProcessInfo& other) {
+  return one.recorderId != 0 && one.recorderId == other.recorderId && one.sequence == other.sequence &&
+         one.dumpTimeMs == other.dumpTimeMs && one.dumpTimeMs != 0;
+}
+
 /// A core holds no clock. Its time is that of its file, which a copy resets.
 bool hasOwnTime(const Summary& summary) {
   return summary.process.dumpTimeMs != 0 &&
@@ -59,6 +64,12 @@ void judgeComparability(Series& series) {
       series.warnings.push_back(name + " is incomplete, so no conclusion is drawn from growth.");
     }
     const ProcessInfo& process = summary.process;
+    if (index > 0 && isOneMoment(process, series.summaries[index - 1].process)) {
+      series.isComparable = false;
+      series.warnings.push_back(
+          fmt::format("{} and {} are the same snapshot, so no conclusion is drawn from growth.",
+                      series.names[index - 1], name));
+    }
     if (newest.dumpTimeMs != 0 && process.dumpTimeMs > newest.dumpTimeMs) {
       series.warnings.push_back(
           fmt::format("{} seems newer than {}. If it is, the dumps are out of order: give the oldest first.",

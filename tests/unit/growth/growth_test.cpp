@@ -173,6 +173,15 @@ TEST_CASE("nothing is concluded from an incomplete dump or from two programs") {
   CHECK_THAT(unrelated.warnings.at(0), ContainsSubstring("unrelated programs"));
 }
 
+TEST_CASE("one snapshot given twice proves nothing") {
+  const Series series = seriesOf({10, 10}, [](HeapBuilder& heap, std::size_t /*size*/) {
+    heap.snapshot().process.recorderId = 7;
+    heap.snapshot().process.dumpTimeMs = 1000;
+  });
+  CHECK_FALSE(series.isComparable);
+  CHECK_THAT(series.warnings.at(0), ContainsSubstring("the same snapshot"));
+}
+
 TEST_CASE("dumps that are given out of order are put right") {
   const ScratchFolder folder;
   std::vector<std::string> paths;
