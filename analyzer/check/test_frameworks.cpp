@@ -7,7 +7,7 @@
 namespace gcdump {
 namespace {
 
-constexpr std::array<std::string_view, 14> kTestFrameworkNamespaces = {
+constexpr std::array<std::string_view, 16> kTestFrameworkNamespaces = {
     "Xunit.",
     "NUnit.Framework.",
     "NUnit.Engine.",
@@ -18,6 +18,9 @@ constexpr std::array<std::string_view, 14> kTestFrameworkNamespaces = {
     "Microsoft.TestPlatform.",
     "Microsoft.Testing.",
     "Microsoft.CodeCoverage.",
+    // VSTest's serializer, which caches by type.
+    "Newtonsoft.Json.Serialization.",
+    "Newtonsoft.Json.Utilities.",
     "Coverlet.",
     "coverlet.",
     "GcDump.Hook.",
@@ -26,7 +29,8 @@ constexpr std::array<std::string_view, 14> kTestFrameworkNamespaces = {
 
 /// "static A.B" and "local in A.B (thread 1)" are A's.
 std::string_view ownerInRoot(std::string_view root) {
-  for (const std::string_view lead : {"thread ", "static ", "locals ", "local ", "in ", "lambda ", "in "}) {
+  for (const std::string_view lead :
+       {"threads ", "thread ", "static ", "locals ", "local ", "in ", "lambda ", "in "}) {
     if (root.starts_with(lead)) root.remove_prefix(lead.size());
   }
   return root;

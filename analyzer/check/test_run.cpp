@@ -202,7 +202,7 @@ class TestRunJudge {
   void addBursts(const std::vector<std::size_t>& indices) {
     for (Finding& finding : findingsAt(indices)) {
       // From before the first test, anything that is set up once has grown. Only collections are of interest.
-      const bool isSetUp = samples_[indices.front()].position == 0 && finding.rule == "growth";
+      const bool isSetUp = samples_[indices.front()].position == 0 && !finding.rule.starts_with("unbounded-");
       if (finding.countGrowth < kMinGrowthForAWarning || isSetUp) continue;
       finding.severity = Severity::Warning;
       addBetween(

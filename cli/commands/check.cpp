@@ -95,6 +95,7 @@ class CheckCommand : public Command {
     if (updatesBaseline_ && baselinePath_.empty()) throw Error("--update-baseline needs --baseline FILE");
     if (skipsPolicy_ && !policyPath_.empty()) throw Error("--policy and --no-policy exclude each other");
     std::ranges::for_each(extraReports_, formatAndPath);
+    output_.formatName();
   }
 
   bool isStdoutForAProgram() const {

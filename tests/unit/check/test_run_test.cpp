@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "analyzer/check/judgement.hpp"
+#include "analyzer/check/test_frameworks.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/heap_builder.hpp"
 #include "tests/support/scratch.hpp"
@@ -93,6 +94,7 @@ TEST_CASE("A cache keyed by type is no finding") {
 }
 
 TEST_CASE("What a framework holds is no finding, but what its fixture holds is") {
+  CHECK(isHeldByTestFramework({.holder = "threads in lambda in Xunit.Sdk.XunitWorkerThread..ctor"}));
   CHECK(judgeRunOf(300, listIn("Xunit.Sdk.Results", oneForEach)).findings.empty());
   const Judgement judgement = judgeRunOf(50, [](HeapBuilder& heap, std::size_t tests) {
     const ObjectId quotes = heap.list("Shop.Quote", heap.objects("Shop.Quote", tests));
