@@ -28,9 +28,16 @@ def compare(name: str, *command: object, most_pause: float | None = None, **opti
     runs = {(each["engine"], each["flavour"]): each for each in result["runs"]}
     for flavour in FLAVOURS:
         cells = []
-        for key, most in [("wall_ms", 1.1), ("pause_total_ms", most_pause), ("pause_max_ms", None), ("resident_bytes", 1.5)]:
+        for key, most in [
+            ("wall_ms", 1.1),
+            ("pause_total_ms", most_pause),
+            ("pause_max_ms", None),
+            ("resident_bytes", 1.5),
+        ]:
             ours, stock = runs["generational", flavour][key], runs["stock", flavour][key]
-            show = megabytes if key == "resident_bytes" else lambda milliseconds: duration(milliseconds / 1000)
+            show = (
+                megabytes if key == "resident_bytes" else lambda milliseconds: duration(milliseconds / 1000)
+            )
             cells.append(judged_cell(ours, stock, (show(ours), show(stock)), most))
         row(name, flavour, *cells)
 

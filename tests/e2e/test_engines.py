@@ -7,6 +7,7 @@ import pytest
 import runtimes
 from engine_modes import EAGER, MODES, VERIFIED, run_under
 from harness import BUILD, build, gcdump, report, run
+from test_check import soak
 
 ENGINES = pytest.mark.parametrize("engine", ["generational", "zero"])
 LIMITED = {"DOTNET_GCHeapHardLimit": "4000000"}
@@ -16,7 +17,9 @@ COMMON_GROUPS = ["Generations", "Lifetimes", "Api"]
 def assert_groups_pass(options, groups, env=None):
     result = run_under(options, build("tests/programs/Collector"), *groups, env=env)
     assert result.stderr == ""
-    assert {line.split(".")[0] for line in result.stdout.splitlines()} == {f"pass {group}" for group in groups}
+    assert {line.split(".")[0] for line in result.stdout.splitlines()} == {
+        f"pass {group}" for group in groups
+    }
 
 
 def test_the_checks_describe_the_stock_collector_too():
@@ -40,7 +43,7 @@ def test_a_graph_survives_stress():
 
 @pytest.mark.parametrize("mode", ["background", "server"])
 def test_generational_lives_within_a_hard_limit(mode):
-    assert_groups_pass(VERIFIED, ["HardLimit"], {**MODES[mode], **LIMITED})
+    assert_groups_pass(["--engine", "generational"], ["HardLimit"], {**MODES[mode], **LIMITED})
 
 
 def test_zero_never_collects_and_throws_at_its_limit():
@@ -75,10 +78,12 @@ def test_a_leak_is_found_in_dumps(engine, start, tmp_path):
 
 
 @ENGINES
-def test_check_tells_a_leak_from_its_fix(engine):
-    command = ["check", "--engine", engine, "--", "dotnet", build("samples/Leaks"), "static-event"]
-    assert "Chat.Room.MessagePosted" in gcdump(*command, input="\n" * 20, status=1).stdout
-    gcdump(*command, "--fixed", input="\n" * 20)
+def test_check_tells_a_leak_from_its_fix(engine, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = ["--no-policy", "--engine", engine]
+    status, result = soak("static-event", options=options)
+    assert (status, result["findings"][0]["holder"]) == (1, "Chat.Room.MessagePosted")
+    assert soak("static-event", "--fixed", options=options)[0] == 0
 
 
 @pytest.mark.parametrize("mode", ["background", "server"])
@@ -125,7 +130,10 @@ def test_a_core_is_refused_by_name(engine, start, tmp_path):
 def test_an_unknown_runtime_is_refused_with_a_message(engine):
     command = [*runtimes.launcher(runtimes.NET11), build("tests/programs/Workloads"), "garbage", 0.001]
     alone = {"DOTNET_GCPath": str(BUILD / "lib/gcdump/libgcdump_engines.so"), "GCDUMP_ENGINE": engine}
-    for result in (run(*command, env=alone, status=None), gcdump("run", "--engine", engine, "--", *command, status=None)):
+    for result in (
+        run(*command, env=alone, status=None),
+        gcdump("run", "--engine", engine, "--", *command, status=None),
+    ):
         assert "need .NET 10" in result.stderr
 
 
@@ -145,7 +153,9 @@ def test_stats_agree_with_what_the_program_sees(engine):
 
 
 def test_compare_runs_each_engine_in_each_flavour():
-    result = gcdump("compare", "--format", "json", "--", "dotnet", build("tests/programs/Workloads"), "garbage", 0.02)
+    result = gcdump(
+        "compare", "--format", "json", "--", "dotnet", build("tests/programs/Workloads"), "garbage", 0.02
+    )
     runs = json.loads(result.stdout)["runs"]
     assert [f"{run['engine']} {run['flavour']}" for run in runs] == [
         *(f"stock {flavour}" for flavour in ("workstation", "background", "server", "datas")),

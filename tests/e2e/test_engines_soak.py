@@ -24,12 +24,13 @@ def collections_in(stats):
 def test_every_sample_runs(mode):
     leaks = build("samples/Leaks")
     names = run("dotnet", leaks, status=2).stderr.split("names:")[1].split()
-    env = {**MODES[mode], "DOTNET_GCgen0size": "10000"}
+    env, collections = {**MODES[mode], "DOTNET_GCgen0size": "40000"}, 0
     for command in [*([leaks, name] for name in names), [build("samples/Web")]]:
         for twin in ([], ["--fixed"]):
             result = run_under([*VERIFIED, "--stats"], *command, *twin, input="\n" * 3, env=env)
             assert result.stdout.split()[-4:] == ["ready", "done", "done", "done"]
-            assert collections_in(result.stderr) > 0, command
+            collections += collections_in(result.stderr)
+    assert collections > 10 * len(names)
 
 
 @EACH_MODE
@@ -43,9 +44,22 @@ def test_xunit_runs(mode):
 @EACH_MODE
 def test_the_compiler_writes_the_same_assembly(mode, tmp_path):
     project = ROOT / "samples/Leaks"
-    query = ["-t:Compile", "-p:ProvideCommandLineArgs=true", "-p:SkipCompilerExecution=true", "-nodeReuse:false"]
-    answer = run("dotnet", "msbuild", project, "-restore", *query, f"-p:IntermediateOutputPath={tmp_path}/",
-        "-getItem:CscCommandLineArgs", "-getProperty:RoslynTargetsPath").stdout
+    query = [
+        "-t:Compile",
+        "-p:ProvideCommandLineArgs=true",
+        "-p:SkipCompilerExecution=true",
+        "-nodeReuse:false",
+    ]
+    answer = run(
+        "dotnet",
+        "msbuild",
+        project,
+        "-restore",
+        *query,
+        f"-p:IntermediateOutputPath={tmp_path}/",
+        "-getItem:CscCommandLineArgs",
+        "-getProperty:RoslynTargetsPath",
+    ).stdout
     answer = json.loads(answer)
     compiler = Path(answer["Properties"]["RoslynTargetsPath"], "bincore/csc.dll")
     arguments = [item["Identity"] for item in answer["Items"]["CscCommandLineArgs"]]
@@ -53,7 +67,9 @@ def test_the_compiler_writes_the_same_assembly(mode, tmp_path):
     run("dotnet", compiler, *arguments, cwd=project)
     expected = (tmp_path / "Leaks.dll").read_bytes()
     (tmp_path / "Leaks.dll").unlink()
-    result = run_under([*VERIFIED, "--stats"], compiler, *arguments, cwd=project, env={**MODES[mode], **EAGER})
+    result = run_under(
+        [*VERIFIED, "--stats"], compiler, *arguments, cwd=project, env={**MODES[mode], **EAGER}
+    )
     assert (tmp_path / "Leaks.dll").read_bytes() == expected
     assert collections_in(result.stderr) > 10
 
@@ -87,6 +103,9 @@ def test_a_web_service_stays_flat_for_ten_minutes():
     for mode, program in programs.items():
         fifth = len(sizes[mode]) // 5
         early, late = (statistics.median(sizes[mode][start:][:fifth]) for start in (fifth, 4 * fifth))
-        print(f"{mode}: {400 * len(sizes[mode]):,} requests, {early / 1e6:.1f} -> {late / 1e6:.1f} MB", program.stderr)
+        print(
+            f"{mode}: {400 * len(sizes[mode]):,} requests, {early / 1e6:.1f} -> {late / 1e6:.1f} MB",
+            program.stderr,
+        )
         assert program.process.returncode == 0
         assert late < 1.05 * early

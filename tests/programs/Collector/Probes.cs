@@ -21,8 +21,12 @@ static class Figures
         Allocate(40 * Megabyte);
         foreach (var generation in new[] { 0, 1, 1, 2 })
             GC.Collect(generation);
-        var counts = Enumerable.Range(0, 3).Select(gen => GC.CollectionCount(gen) - GC.CollectionCount(gen + 1));
-        Console.WriteLine($"[{string.Join(", ", counts)}, {GC.GetTotalAllocatedBytes()}, {GC.GetTotalPauseDuration().Ticks}]");
+        var counts = Enumerable
+            .Range(0, 3)
+            .Select(gen => GC.CollectionCount(gen) - GC.CollectionCount(gen + 1));
+        Console.WriteLine(
+            $"[{string.Join(", ", counts)}, {GC.GetTotalAllocatedBytes()}, {GC.GetTotalPauseDuration().Ticks}]"
+        );
         GC.KeepAlive(kept);
     }
 }
