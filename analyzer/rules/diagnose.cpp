@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
 #include <set>
 
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/rules/verdict.hpp"
+#include "analyzer/text/figures.hpp"
 
 namespace gcdump {
 namespace {
@@ -14,8 +16,13 @@ namespace {
 /// Each costs a few scans.
 constexpr std::size_t kMaxStandingPiles = 10;
 
-void explainGrowth(Inquiry& inquiry) {
-  for (Growth& growth : findGrowth(inquiry.series)) {
+void explainGrowth(Inquiry& inquiry, std::vector<std::string>& warnings) {
+  std::vector<Growth> growths = findGrowth(inquiry.series);
+  if (growths.size() >= maxGrowths(inquiry.series)) {
+    warnings.push_back(fmt::format("More holders grew than the {} that are reported; fix these first.",
+                                   formatCount(growths.size())));
+  }
+  for (Growth& growth : growths) {
     const Pile pile(inquiry, growth);
     if (const PileRule* rule = ruleFor(pile)) {
       growth.finding.rule = rule->name;
@@ -42,27 +49,38 @@ void explainStandingPiles(Inquiry& inquiry) {
   }
 }
 
-/// One bug can fill several holders of one name, such as the timer queues of several processors.
-void addOrMerge(std::vector<Finding>& findings, Finding finding) {
-  const auto twin = std::ranges::find(findings, finding.fingerprint(), &Finding::fingerprint);
-  if (twin == findings.end()) {
-    findings.push_back(std::move(finding));
-    return;
-  }
-  const std::string counted = countedVictims(*twin);
-  twin->count += finding.count;
-  twin->bytes += finding.bytes;
-  twin->countGrowth += finding.countGrowth;
-  twin->bytesGrowth += finding.bytesGrowth;
+void absorb(Finding& twin, const Finding& finding) {
+  const std::string counted = countedVictims(twin);
+  twin.count += finding.count;
+  twin.bytes += finding.bytes;
+  twin.countGrowth += finding.countGrowth;
+  twin.bytesGrowth += finding.bytesGrowth;
   for (const auto history : {&Finding::countHistory, &Finding::bytesHistory}) {
-    std::vector<std::uint64_t>& sum = *twin.*history;
+    std::vector<std::uint64_t>& sum = twin.*history;
     if (sum.size() == (finding.*history).size())
       std::ranges::transform(sum, finding.*history, sum.begin(), std::plus{});
   }
-  std::string& sentence = twin->evidence.front();
+  std::string& sentence = twin.evidence.front();
   if (const std::size_t at = sentence.find(counted); at != std::string::npos) {
-    sentence.replace(at, counted.size(), countedVictims(*twin));
+    sentence.replace(at, counted.size(), countedVictims(twin));
   }
+}
+
+/// One bug can fill several holders of one name, such as the timer queues of several processors.
+std::vector<Finding> mergeTwins(std::vector<Finding> findings) {
+  sortFindings(findings);
+  std::vector<Finding> merged;
+  std::map<std::string, std::size_t> places;
+  for (Finding& finding : findings) {
+    const auto [place, isNew] = places.try_emplace(finding.fingerprint(), merged.size());
+    if (isNew) {
+      merged.push_back(std::move(finding));
+    } else {
+      absorb(merged[place->second], finding);
+    }
+  }
+  sortFindings(merged);
+  return merged;
 }
 
 /// Returns the names of the rules that could not run.
@@ -88,16 +106,14 @@ Diagnosis diagnose(const Series& series) {
     return diagnosis;
   }
   Inquiry inquiry(series);
-  series.isComparable ? explainGrowth(inquiry) : explainStandingPiles(inquiry);
+  series.isComparable ? explainGrowth(inquiry, diagnosis.warnings) : explainStandingPiles(inquiry);
   if (const auto skipped = runHeapRules(inquiry); !skipped.empty()) {
     diagnosis.warnings.push_back(fmt::format("{} lacks the facts for these rules, which could not run: {}.",
                                              series.names.back(), fmt::join(skipped, ", ")));
   }
 
   for (Growth& pile : inquiry.piles) inquiry.findings.push_back(std::move(pile.finding));
-  sortFindings(inquiry.findings);
-  for (Finding& finding : inquiry.findings) addOrMerge(diagnosis.findings, std::move(finding));
-  sortFindings(diagnosis.findings);
+  diagnosis.findings = mergeTwins(std::move(inquiry.findings));
   if (series.isComparable &&
       std::ranges::count(diagnosis.findings, Severity::Leak, &Finding::severity) == 0) {
     Verdict verdict = judgeFootprint(series.before(), series.after());

@@ -77,6 +77,16 @@ TEST_CASE("a figure that an earlier dump lacks has not grown") {
         }).empty());
 }
 
+TEST_CASE("holders of one name are one finding") {
+  const Lines found = headlines({100, 300}, [](HeapBuilder& heap, std::size_t size) {
+    for (const std::string owner : {"Shop.Left", "Shop.Right"}) {
+      heap.addStatic(owner, "Timers",
+                     heap.list("System.Object", heap.objects("System.Threading.TimerQueueTimer", size)));
+    }
+  });
+  CHECK(found == Lines{"leak timer System.Threading.TimerQueue: 600 System.Threading.TimerQueueTimer"});
+}
+
 TEST_CASE("every rule is in the manual") {
   std::ifstream file(GCDUMP_SOURCE_DIR "/docs/rules.md");
   const std::string page(std::istreambuf_iterator<char>(file), {});
