@@ -49,8 +49,10 @@ bool isFinalizerBlocked(const Inquiry& inquiry, const FinalizerActivity& activit
   const Readings finalized =
       inquiry.read([](const Summary& summary) { return summary.gauges.finalized; }, Fact::Allocations);
   const Readings queued = inquiry.read([](const Summary& summary) { return summary.gauges.readyToFinalize; });
-  if (finalized.isSeries())
-    return standsStill(finalized) && (running.values.end()[-2] != 0 || queued.values.end()[-2] != 0);
+  const auto hadWork = [](const Readings& readings) {
+    return readings.isSeries() && readings.values.end()[-2] != 0;
+  };
+  if (finalized.isSeries()) return standsStill(finalized) && (hadWork(running) || hadWork(queued));
   return (standsStill(running) && running.last() != 0) || !activity.wait.empty();
 }
 
@@ -80,7 +82,9 @@ bool hasQueueGrown(const Readings& queued, bool isForced) {
   if (!queued.rises(kMinQueueGrowth)) return false;
   // A queue that was empty one dump earlier may just have been filled.
   const std::uint64_t previous = queued.values.end()[-2];
-  return previous != 0 && (!isForced || queued.last() * 4 > previous * 5);
+  if (!isForced) return previous != 0;
+  // A forced collection queues all that died since the last one, which may be hundreds in a healthy program.
+  return previous >= kMinStandingQueue && queued.last() * 4 > previous * 5;
 }
 
 void checkFinalizerQueue(Inquiry& inquiry) {

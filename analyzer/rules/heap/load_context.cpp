@@ -39,11 +39,23 @@ std::vector<ObjectId> releasedLoaders(const Inquiry& inquiry) {
   return loaders;
 }
 
-std::uint64_t countUnloading(const Inquiry& inquiry) {
+std::vector<ObjectId> unloadingContexts(const Inquiry& inquiry) {
   const Snapshot& snapshot = inquiry.snapshot;
-  return std::ranges::count_if(
-      instancesOf(inquiry.heap, [&](TypeId type) { return isContextType(snapshot, type); }),
-      [&](ObjectId context) { return snapshot.details[FieldFact::Disposed].find(context) != nullptr; });
+  std::vector<ObjectId> contexts =
+      instancesOf(inquiry.heap, [&](TypeId type) { return isContextType(snapshot, type); });
+  std::erase_if(contexts, [&](ObjectId context) {
+    return snapshot.details[FieldFact::Disposed].find(context) == nullptr;
+  });
+  return contexts;
+}
+
+/// The runtime's own handle holds a context until it has unloaded, so that is no disposed object left rooted.
+void excuseRuntimesHandles(Inquiry& inquiry, std::span<const ObjectId> unloading) {
+  for (const auto& group : inquiry.groupByShape(unloading)) {
+    const ShapeId shape = group.first;
+    if (!isSome(inquiry.tree.shapes[shape].parent) && inquiry.rootKindOf(shape) == RootKind::StrongHandle)
+      inquiry.blame(std::span(&shape, 1));
+  }
 }
 
 /// Whether the pile is the contexts themselves, their loaders, or anything that leads to those.
@@ -63,6 +75,8 @@ bool isAboutContexts(const Inquiry& inquiry, const Growth& growth, std::int64_t 
 }
 
 void checkLoadContexts(Inquiry& inquiry) {
+  const std::vector<ObjectId> unloading = unloadingContexts(inquiry);
+  excuseRuntimesHandles(inquiry, unloading);
   const Readings loaders =
       inquiry.read([](const Summary& summary) { return summary.typeNamed(kLoaderType).count; });
   // A context that is on its way out stays, without a live loader, until a few collections have passed.
@@ -79,8 +93,7 @@ void checkLoadContexts(Inquiry& inquiry) {
   const auto& [shape, held] =
       *std::ranges::max_element(groups, {}, [](const auto& group) { return group.second.size(); });
   const bool hasGrown = loaders.rises(kMinAddedContexts);
-  const std::uint64_t unloading = countUnloading(inquiry);
-  if (!hasGrown && unloading == 0) {
+  if (!hasGrown && unloading.empty()) {
     std::ranges::move(symptoms, std::back_inserter(inquiry.piles));
     return;
   }
@@ -94,11 +107,10 @@ void checkLoadContexts(Inquiry& inquiry) {
   for (const Growth& symptom : symptoms) finding.bytesGrowth += symptom.finding.bytesGrowth;
   finding.evidence = {fmt::format(
       "{} cannot unload: this holds one of their types or objects, and with it all their code and statics.",
-      formatQuantity(finding.count, unloading > 0 ? "load context" : "collectible assembly load"))};
+      formatQuantity(finding.count, unloading.empty() ? "collectible assembly load" : "load context"))};
   finding.advice =
       "Drop every reference into the context before Unload. Keep its types out of process-wide caches, such "
-      "as those "
-      "of System.Text.Json and TypeDescriptor, or clear those.";
+      "as those of System.Text.Json and TypeDescriptor, or clear those.";
   inquiry.blame(pile.piles);
   inquiry.findings.push_back(std::move(finding));
 }

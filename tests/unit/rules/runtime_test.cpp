@@ -29,6 +29,28 @@ TEST_CASE("a finalizer queue that a collection has just filled is no leak") {
         }).empty());
 }
 
+TEST_CASE("the queue that dotnet-gcdump's collection fills is a backlog only when it is long") {
+  const Scenario forced = [](HeapBuilder& heap, std::size_t size) {
+    queueForFinalization(heap, size, size);
+    heap.snapshot().provenance = {.source = SourceKind::GcDumpFile};
+  };
+  CHECK(headlines({30, 400}, forced).empty());
+  CHECK(headlines({10, 60, 400}, forced).empty());
+  CHECK(headlines({1000, 2000}, forced) ==
+        Lines{"warning finalizer-backlog finalizer queue: 2000 Shop.Lease"});
+  CHECK(headlines({500, 1000, 2000}, forced) ==
+        Lines{"leak finalizer-backlog finalizer queue: 2000 Shop.Lease"});
+}
+
+TEST_CASE("a blocked finalizer is found in dumps without stacks") {
+  const Scenario stackless = [](HeapBuilder& heap, std::size_t size) {
+    queueForFinalization(heap, size, 7);
+    heap.snapshot().provenance.facts &= ~(1U << raw(Fact::Stacks));
+  };
+  CHECK(headlines({50, 90}, stackless) == Lines{"leak blocked-finalizer finalizer queue: 90 Shop.Lease"});
+  CHECK(headlines({0, 90}, stackless).empty());
+}
+
 TEST_CASE("a finalizer is empty by its IL") {
   constexpr std::uint8_t kNop = 0x00;
   constexpr std::uint8_t kLoadNull = 0x14;
@@ -97,6 +119,20 @@ Scenario unloadingContexts(bool areHeld) {
     }
     if (areHeld) heap.addStatic("Shop.Plugins", "Types", heap.list("System.Type", types));
   };
+}
+
+TEST_CASE("contexts of the program's own class that are on their way out are no finding") {
+  const Scenario unloading = [](HeapBuilder& heap, std::size_t size) {
+    const TypeId base = heap.type("System.Runtime.Loader.AssemblyLoadContext");
+    for (const ObjectId context : heap.objects("Shop.PluginContext", size)) {
+      heap.setFact(context, FieldFact::Disposed, 1);
+      heap.addRoot(RootKind::StrongHandle, context);
+    }
+    const TypeId own = heap.type("Shop.PluginContext");
+    heap.snapshot().types[own].base = base;
+  };
+  CHECK(headlines({5}, unloading) == Lines{});
+  CHECK(headlines({5, 200}, unloading) == Lines{});
 }
 
 TEST_CASE("a load context stays only while something holds its loader") {
