@@ -78,12 +78,23 @@ def test_the_runtime_option_takes_a_runtime_or_an_installation_of_the_same_build
     assert "is not a folder" in refusal(core, "--runtime", folder / "nowhere")
 
 
+def plant_dac(folder, fault):
+    shutil.copy(runtimes.folder(runtimes.NET9) / "libcoreclr.so", folder)
+    source = f"void CLRDataCreateInstance(void) {{ {fault} }}"
+    run("cc", "-shared", "-xc", "-", "-o", folder / "libmscordaccore.so", input=source)
+
+
+def test_an_installed_runtime_is_preferred_to_the_code_in_a_given_folder(core, bare_machine, tmp_path):
+    plant_dac(tmp_path, "*(volatile int*)0 = 0;")
+    installed = {**bare_machine, "DOTNET_ROOT": str(runtimes.folder(runtimes.NET9).parents[2])}
+    gcdump("stat", "--no-cache", core, "--runtime", tmp_path, env=installed)
+
+
 @pytest.mark.parametrize(
     "fault, cause",
     [("*(volatile int*)0 = 0;", "crashed"), pytest.param("for (;;) {}", "hung", marks=pytest.mark.soak)],
 )
-def test_a_failing_dac_is_an_error(fault, cause, core, tmp_path):
-    shutil.copy(runtimes.folder(runtimes.NET9) / "libcoreclr.so", tmp_path)
-    source = f"void CLRDataCreateInstance(void) {{ {fault} }}"
-    run("cc", "-shared", "-xc", "-", "-o", tmp_path / "libmscordaccore.so", input=source)
-    assert f"debugging library {cause}" in refusal(core, "--runtime", tmp_path, cwd=tmp_path)
+def test_a_failing_dac_is_an_error(fault, cause, core, bare_machine, tmp_path):
+    plant_dac(tmp_path, fault)
+    message = refusal(core, "--runtime", tmp_path, cwd=tmp_path, env=bare_machine)
+    assert f"debugging library {cause}" in message

@@ -126,8 +126,9 @@ RuntimeFiles findRuntime(const RuntimeBuild& build, const std::vector<std::strin
   for (const std::string& folder : folders) {
     if (!fs::is_directory(folder, error)) throw Error(fmt::format("--runtime {} is not a folder", folder));
   }
+  // A folder may have been given only for its assemblies, so its code is the last resort.
   Folders roots = standardRoots();
-  roots.insert(roots.begin(), folders.begin(), folders.end());
+  roots.insert(roots.end(), folders.begin(), folders.end());
   for (const fs::path& root : roots) {
     for (const fs::path& folder : libraryFoldersUnder(root)) {
       auto library = mapIfPresent(folder / kRuntimeLibrary);

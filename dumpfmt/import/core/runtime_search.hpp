@@ -18,7 +18,7 @@ struct RuntimeFiles {
   RuntimeBuild build;  ///< With a version, even if the core gave none.
 };
 
-/// Looks in `folders`, then among the installed runtimes and NuGet's packages, for the same build id. If
+/// Looks among the installed runtimes and NuGet's packages, then in `folders`, for the same build id. If
 /// there is none, the Error names the version and a command that gets it.
 RuntimeFiles findRuntime(const RuntimeBuild& build, const std::vector<std::string>& folders);
 
