@@ -59,15 +59,7 @@ Judgement judgeDumps(const Series& series, const Policy& policy) {
                       .dumps = series.names,
                       .warnings = std::move(diagnosis.warnings)};
   if (!diagnosis.verdictText.empty()) judgement.warnings.push_back(diagnosis.verdictText);
-  const ProcessInfo& first = series.before().process;
-  const ProcessInfo& last = series.after().process;
-  if (!series.isComparable) {
-    judgement.doubt = "its dumps cannot be compared";
-  } else if (series.names.front() == series.names.back() ||
-             (first.recorderId != 0 && first.recorderId == last.recorderId &&
-              first.sequence == last.sequence)) {
-    judgement.doubt = "its dumps are all the same one";
-  }
+  if (!series.isComparable) judgement.doubt = "its dumps cannot be compared";
   judgement.conclude(std::move(diagnosis.findings), series.last, policy);
   return judgement;
 }

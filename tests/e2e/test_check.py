@@ -52,7 +52,7 @@ def test_kinds_of_dump_can_be_mixed(dumps):
 def test_too_little_evidence_is_no_pass(dumps):
     one = dumps["fixed"][0]
     assert "at least two dumps" in gcdump("check", one, status=2).stderr
-    assert "all the same one" in gcdump("check", one, shutil.copy(one, "copy.dump"), status=2).stderr
+    assert "are the same snapshot" in gcdump("check", one, shutil.copy(one, "copy.dump"), status=2).stderr
     assert "no test host or other .NET program" in gcdump("check", "--", "true", status=2).stderr
     assert "exit code 1" in gcdump("check", "--", "false", status=3).stderr
 
