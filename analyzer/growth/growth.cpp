@@ -64,7 +64,8 @@ class GrowthFinder {
       candidate.growth.finding = describeGrowth(series_, history_, candidate.growth, candidate.trend);
       growths.push_back(std::move(candidate.growth));
     }
-    dropSecondHolders(series_.last, growths);
+    // A full list stays full, which is how the caller knows that it was cut.
+    if (growths.size() < maxGrowths(series_)) dropSecondHolders(series_.last, growths);
     return growths;
   }
 
