@@ -112,6 +112,7 @@ Judgement judgeCollection(const Heap& heap, Address handle) {
   const Snapshot& snapshot = heap.snapshot();
   const auto marker = std::ranges::find(snapshot.roots, handle, &Root::slot);
   Judgement judgement{.host = snapshot.process.program, .scope = "1 dump"};
+  if (snapshot.provenance.isIncomplete) judgement.doubt = "its dump is incomplete";
   // A handle that the collector has cleared is not listed.
   if (marker == snapshot.roots.end() || !isSome(marker->object) || !heap.paths().isLive(marker->object))
     return judgement;

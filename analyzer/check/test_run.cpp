@@ -230,9 +230,10 @@ class TestRunJudge {
 }  // namespace
 
 Judgement judgeTestRun(const Recording& recording, Series series, const Policy& policy) {
-  const bool isUnusable = series.summaries.size() > 1 && !series.isComparable;
+  const bool isUnusable =
+      series.summaries.size() > 1 ? !series.isComparable : series.after().provenance.isIncomplete;
   Judgement judgement = TestRunJudge(recording, std::move(series)).judge(policy);
-  if (isUnusable) judgement.doubt = "its dumps cannot be compared";
+  if (isUnusable) judgement.doubt = "its dumps are incomplete or cannot be compared";
   return judgement;
 }
 

@@ -136,6 +136,14 @@ TEST_CASE("Samples that an older xUnit ran ahead of are not taken for a flat hea
   CHECK(judgement.findings.at(0).finding.holder == "Shop.Cache.items");
 }
 
+TEST_CASE("An incomplete dump is in doubt, even where it is the only one") {
+  const auto incomplete = [](HeapBuilder& heap, std::size_t) {
+    heap.snapshot().provenance.isIncomplete = true;
+  };
+  CHECK_FALSE(judgeRunOf(2, incomplete).doubt.empty());
+  CHECK_FALSE(judgeRunOf(50, incomplete).doubt.empty());
+}
+
 TEST_CASE("A run without a usable test host is in doubt") {
   const auto doubtOn = [](const std::vector<Recording>& recordings) {
     return judgeRecordings(recordings, {}, {}).at(0).doubt;
