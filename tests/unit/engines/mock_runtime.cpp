@@ -30,7 +30,7 @@ MockType MockType::arrayOfStructs() {
           {Type::kHasElements | Type::kHasReferences | 5 * kWord, kMinObjectSize}};
 }
 
-void MockRuntime::store(Ref* slot, Ref value) {
+void MockRuntime::store(Ref* slot, Ref value) const {
   storeShared(*slot, value);
   const auto entry = [](std::uint8_t* table, const void* address, unsigned shift) -> std::uint8_t& {
     return *reinterpret_cast<std::uint8_t*>(addressOf(table) + (addressOf(address) >> shift));

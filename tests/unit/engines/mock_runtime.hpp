@@ -49,7 +49,7 @@ class MockRuntime final : public gcapi::ExecutionEngine {
   std::map<std::string, std::int64_t> settings;
 
   /// A store through the write barrier.
-  void store(Ref* slot, Ref value);
+  void store(Ref* slot, Ref value) const;
 
   void scanRoots(gcapi::RootVisitor visit, int, int, gcapi::ScanContext* scan) override;
   void scanSyncBlocks(gcapi::WeakSlotVisitor visit, std::uintptr_t first, std::uintptr_t second) override;
