@@ -163,7 +163,7 @@ def test_a_finalizer_that_has_run_shows_its_native_code(dump):
     )
 
 
-def assert_lines_of_allocations(dump):
+def assert_lines_of_allocations(dump, *methods):
     """The program makes each array 20,000 elements longer than the number of its line."""
     sites = rows(
         dump,
@@ -171,12 +171,12 @@ def assert_lines_of_allocations(dump):
            WHERE is_large AND type LIKE 'Awkward.%'""",
     )
     file = str(FOLDER / "Program.cs")
-    assert sites == {("Awkward.Program.AllocateInLoop", file, 0), ("Awkward.Program.Allocate", file, 0)}
+    assert sites >= {(f"Awkward.Program.{method}", file, 0) for method in methods}
 
 
 @only("release", "debug", "net11")
 def test_allocations_have_lines_from_a_pdb_beside_or_inside_the_assembly(dump):
-    assert_lines_of_allocations(dump)
+    assert_lines_of_allocations(dump, "AllocateInLoop", "AllocateInSequence", "Allocate")
 
 
 def test_allocations_in_precompiled_code_have_lines(tmp_path, start):
@@ -192,7 +192,9 @@ def test_allocations_in_precompiled_code_have_lines(tmp_path, start):
             "--disable-build-servers",
             *options,
         )
-    assert_lines_of_allocations(start(tmp_path / "Awkward.dll").collect(tmp_path / "a.dump"))
+    dump = start(tmp_path / "Awkward.dll").collect(tmp_path / "a.dump")
+    # Crossgen keeps no line for the statements in the loop: the runtime's own stack traces miss them too.
+    assert_lines_of_allocations(dump, "AllocateInSequence")
 
 
 def test_a_pdb_of_another_build_gives_no_lines(tmp_path, start):

@@ -10,7 +10,6 @@ namespace Awkward;
 static class Program
 {
     static readonly List<object?> Kept = [];
-    static int _rounds = 2;
 
     static void Main()
     {
@@ -129,14 +128,14 @@ static class Program
     }
 
     // The loop gives the first version of its code patchpoints, which change the layout of its debug info.
-    // Its bound is no constant, because an unrolled loop has no debug info at all.
     static void AllocateInLoop()
     {
-        for (var index = 0; index < _rounds; index++)
+        for (var index = 0; index < 2; index++)
         {
             Keep(new Größe[20_000 + Line()]);
             Keep(Allocate());
         }
+        AllocateInSequence();
     }
 
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
@@ -149,9 +148,17 @@ static class Program
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
+    static void AllocateInSequence()
+    {
+        Keep("before");
+        var resources = new Resource[20_000 + Line()];
+        Keep("after");
+        Keep(resources);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     static void Keep(object item) => Kept.Add(item);
 
-    // Crossgen keeps no line for a statement that starts with an inlined call.
     [MethodImpl(MethodImplOptions.NoInlining)]
     static int Line([CallerLineNumber] int line = 0) => line;
 }
