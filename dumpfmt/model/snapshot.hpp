@@ -84,7 +84,8 @@ struct Snapshot {
   std::uint64_t sizeOf(ObjectId object) const {
     const Type& type = typeOf(object);
     const std::uint64_t size = type.baseSize + std::uint64_t{objects.lengths[object]} * type.componentSize;
-    return size == 22 ? 24 : size;  // SOS rounds the empty string up to the smallest size of an object.
+    // SOS rounds the empty string up to the smallest size of an object. A .gcdump's sizes stay as they are.
+    return size == 22 && type.baseSize == 22 ? 24 : size;
   }
 
   /// Costs up to a run's length of steps. Use visitAddresses for many objects.

@@ -85,7 +85,7 @@ def test_nothing_is_left_when_collect_ends_early(ending, program, scratch, tmp_p
             wait_until(lambda: private_folders(scratch) or collect.poll() is not None)
             assert private_folders(scratch)[0].stat().st_mode & 0o777 == 0o700
             os.killpg(collect.pid, ending)
-        assert (b"no core within 1 s" in collect.communicate()[1]) == (ending is None)
+        assert (b"no core within 1 s" in collect.communicate(timeout=60)[1]) == (ending is None)
     wait_until(lambda: not private_folders(scratch))
     os.kill(program.pid, signal.SIGCONT)
     program.step()

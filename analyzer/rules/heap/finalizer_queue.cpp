@@ -12,6 +12,8 @@ namespace {
 /// Any collection may queue some objects for a moment.
 constexpr std::int64_t kMinQueueGrowth = 20;
 constexpr std::uint64_t kMinStandingQueue = 1000;
+/// Between dumps that are closer than this, a slow finalizer may not have returned either.
+constexpr std::uint64_t kMinBlockedMs = 1000;
 
 /// What the finalizer thread's roots show of its stack.
 struct FinalizerActivity {
@@ -52,8 +54,13 @@ bool isFinalizerBlocked(const Inquiry& inquiry, const FinalizerActivity& activit
   const auto hadWork = [](const Readings& readings) {
     return readings.isSeries() && readings.values.end()[-2] != 0;
   };
-  if (finalized.isSeries()) return standsStill(finalized) && (hadWork(running) || hadWork(queued));
-  return (standsStill(running) && running.last() != 0) || !activity.wait.empty();
+  const Readings times = inquiry.read([](const Summary& summary) { return summary.process.dumpTimeMs; });
+  const bool isTooSoon = hadWork(times) && times.last() - times.values.end()[-2] < kMinBlockedMs;
+  const bool isWaiting = !activity.wait.empty();
+  if (finalized.isSeries()) {
+    return standsStill(finalized) && (hadWork(running) || hadWork(queued)) && (isWaiting || !isTooSoon);
+  }
+  return isWaiting || (standsStill(running) && running.last() != 0 && !isTooSoon);
 }
 
 Finding describeQueue(const Inquiry& inquiry) {
