@@ -1,6 +1,5 @@
 #include "analyzer/graph/index_cache.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,6 +7,7 @@
 #include <filesystem>
 
 #include "dumpfmt/base/checksum.hpp"
+#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/format/dump_file.hpp"
 
 namespace gcdump {
@@ -28,6 +28,35 @@ std::uint64_t fileIdentity(const struct stat& status) {
       status.st_dev, status.st_ino, static_cast<std::uint64_t>(status.st_size),
       static_cast<std::uint64_t>(status.st_ctim.tv_sec), static_cast<std::uint64_t>(status.st_ctim.tv_nsec)};
   return checksum(std::as_bytes(std::span(parts)));
+}
+
+// Checking a large entry takes ten times as long as answering from it, so it is checked once. Its seal, a
+// link beside it, then holds until anything writes to the entry, which changes its ctime, or until the
+// machine restarts, which may have torn it. The seal's own time is when the entry was last used.
+
+std::string sealOf(const std::string& entry) {
+  return entry + ".seal";
+}
+
+std::string sealText(const struct stat& status) {
+  static const std::string boot = readKernelFile("/proc/sys/kernel/random/boot_id");
+  return toHex(checksum(asBytes(boot), fileIdentity(status)));
+}
+
+bool isSealed(const std::string& entry, const struct stat& status) {
+  std::error_code ignored;
+  return fs::read_symlink(sealOf(entry), ignored) == sealText(status);
+}
+
+void seal(const std::string& entry, const struct stat& status) {
+  std::error_code ignored;
+  fs::remove(sealOf(entry), ignored);
+  fs::create_symlink(sealText(status), sealOf(entry), ignored);
+}
+
+std::time_t lastUse(const std::string& entry) {
+  struct stat status {};
+  return lstat(sealOf(entry).c_str(), &status) == 0 ? status.st_mtime : 0;
 }
 
 }  // namespace
@@ -58,8 +87,14 @@ void IndexCache::load(const std::string& part, const std::function<void(const Se
     const auto file = MappedFile::open(path);
     // Checksums catch accidents. Only ownership rules out an entry that someone else made up.
     if (file->status().st_uid != geteuid() || (file->status().st_mode & (S_IWGRP | S_IWOTH)) != 0) return;
-    read(SectionReader(file, seedOf(part)));
-    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+    SectionReader sections(file, seedOf(part));
+    if (isSealed(path, file->status())) {
+      sections.trustAllBlocks();
+    } else {
+      sections.checkAllBlocks();
+    }
+    read(sections);
+    seal(path, file->status());
   } catch (const Error&) {
     unlink(path.c_str());
   }
@@ -74,6 +109,8 @@ void IndexCache::store(const std::string& part, const std::function<void(Section
     write(sections);
     sections.finish();
     file.commit();
+    struct stat status {};
+    if (fstat(file.descriptor(), &status) == 0) seal(pathOf(part), status);
     evict();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next run builds it again.
   }
@@ -81,7 +118,7 @@ void IndexCache::store(const std::string& part, const std::function<void(Section
 
 void IndexCache::evict() const {
   struct Entry {
-    fs::file_time_type used;
+    std::time_t used;
     std::uint64_t size;
     fs::path path;
   };
@@ -89,7 +126,7 @@ void IndexCache::evict() const {
   std::uint64_t total = 0;
   for (const auto& file : fs::directory_iterator(folder_)) {
     if (file.path().extension() != ".index") continue;
-    entries.push_back({file.last_write_time(), file.file_size(), file.path()});
+    entries.push_back({lastUse(file.path()), file.file_size(), file.path()});
     total += entries.back().size;
   }
   // On a disk that is filling up, the cache yields: it takes at most half of the room that it could have.
@@ -98,6 +135,7 @@ void IndexCache::evict() const {
   for (const Entry& entry : entries) {
     if (total <= limit) break;
     fs::remove(entry.path);
+    fs::remove(sealOf(entry.path));
     total -= entry.size;
   }
 }

@@ -32,16 +32,17 @@ bool looksLikeDump(Bytes file) {
 }
 
 std::uint64_t dumpChecksum(const std::shared_ptr<const MappedFile>& file) {
-  const SectionReader sections(file);
+  SectionReader sections(file);
   sections.checkAllBlocks();
   return sections.directoryChecksum();
 }
 
 Snapshot readDump(const std::shared_ptr<const MappedFile>& file, Values values) {
-  const SectionReader sections(file);
+  SectionReader sections(file);
   sections.checkAllBlocks();  // Also of sections that nothing reads.
   Snapshot snapshot = readSnapshotSections(sections);
   if (const auto problem = findInconsistency(snapshot)) sections.failDamaged(*problem);
+  file->release(file->bytes());
   if (values == Values::Keep) snapshot.values = readDumpValues(file);
   return snapshot;
 }

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t kFileHeaderSize = 12;
 constexpr std::size_t kFileTrailerSize = 24;
+constexpr std::size_t kBytesPerCheckTask = 4 << 20;
 constexpr std::uint64_t kMaxSectionBytes = std::uint64_t{1} << 40;
 
 }  // namespace
@@ -68,17 +69,25 @@ std::uint64_t SectionReader::count(const std::string& name) const {
 
 Bytes SectionReader::checkedBlock(const std::string& name, const SectionEntry::Block& block) const {
   const Bytes stored = file_->bytes().subspan(block.offset, block.size);
-  if (checksum(stored) != block.checksum) {
+  if (!areBlocksSound_ && checksum(stored) != block.checksum) {
     failDamaged("section " + name + " has a wrong checksum at offset " + std::to_string(block.offset));
   }
   return stored;
 }
 
-void SectionReader::checkAllBlocks() const {
+void SectionReader::checkAllBlocks() {
+  std::vector<std::pair<const std::string*, const SectionEntry::Block*>> blocks;
   for (const auto& [name, section] : sections_) {
-    for (const auto& block : section.blocks) checkedBlock(name, block);
+    for (const auto& block : section.blocks) blocks.emplace_back(&name, &block);
   }
-  file_->release(file_->bytes());
+  const std::size_t tasks = file_->bytes().size() / kBytesPerCheckTask + 1;
+  parallelFor(tasks, [&](std::size_t task) {
+    for (std::size_t index = blocks.size() * task / tasks; index < blocks.size() * (task + 1) / tasks;
+         ++index) {
+      checkedBlock(*blocks[index].first, *blocks[index].second);
+    }
+  });
+  areBlocksSound_ = true;
 }
 
 Buffer SectionReader::read(const std::string& name, const ArrayShape& shape) const {
@@ -96,7 +105,10 @@ Buffer SectionReader::read(const std::string& name, const ArrayShape& shape) con
 
   if (isPlain) {
     if (stored.size() != size || start % section.width != 0) failDamaged("section " + name + " is misplaced");
-    parallelFor(section.blocks.size(), [&](std::size_t block) { checkedBlock(name, section.blocks[block]); });
+    if (!areBlocksSound_) {
+      parallelFor(section.blocks.size(),
+                  [&](std::size_t block) { checkedBlock(name, section.blocks[block]); });
+    }
     return {stored, file_};
   }
 

@@ -58,7 +58,9 @@ class SectionReader {
 
   /// Covers every block, through the checksums that the directory lists.
   std::uint64_t directoryChecksum() const { return checksum_; }
-  void checkAllBlocks() const;
+  /// After either of these, read() checks no more checksums.
+  void checkAllBlocks();
+  void trustAllBlocks() { areBlocksSound_ = true; }
   /// The number of entries of a section; 0 if it is absent.
   std::uint64_t count(const std::string& name) const;
   /// Checks and decodes a section.
@@ -72,6 +74,7 @@ class SectionReader {
 
   std::shared_ptr<const MappedFile> file_;
   std::uint64_t checksum_ = 0;
+  bool areBlocksSound_ = false;
   std::map<std::string, SectionEntry> sections_;
 };
 

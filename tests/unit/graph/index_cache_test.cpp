@@ -1,5 +1,7 @@
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <thread>
 
 #include "analyzer/graph/type_totals.hpp"
 #include "tests/support/catch.hpp"
@@ -21,7 +23,11 @@ TEST_CASE("the state of the cache never changes an answer") {
     heap.paths();
     return heap.totals().all.liveBytes;
   };
-  const auto entries = [&] { return std::vector<fs::path>(fs::directory_iterator(cache), {}); };
+  const auto entries = [&] {
+    std::vector<fs::path> files(fs::directory_iterator(cache), {});
+    std::erase_if(files, [](const fs::path& file) { return file.extension() != ".index"; });
+    return files;
+  };
   const std::uint64_t expected = Heap(dump, {.usesCache = false}).totals().all.liveBytes;
   CHECK_FALSE(fs::exists(cache));
 
@@ -29,11 +35,17 @@ TEST_CASE("the state of the cache never changes an answer") {
   CHECK(fs::status(cache).permissions() == fs::perms::owner_all);
   CHECK(liveBytes() == expected);
   CHECK(builds == 0);
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(20));  // File times may tick as slowly as the scheduler.
 
   for (const fs::path& entry : entries()) {
-    std::string content = contentOf(entry);
-    content[content.size() / 2] ^= 1;
-    folder.write("gcdump/" + entry.filename().string(), content);
+    // In place, and with the time of the last change put back.
+    const std::string content = contentOf(entry);
+    const auto changed = fs::last_write_time(entry);
+    std::fstream(entry)
+        .seekp(static_cast<std::streamoff>(content.size() / 2))
+        .put(static_cast<char>(content[content.size() / 2] ^ 1));
+    fs::last_write_time(entry, changed);
   }
   CHECK(liveBytes() == expected);
   CHECK(builds >= 3);

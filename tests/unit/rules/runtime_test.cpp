@@ -131,8 +131,8 @@ TEST_CASE("contexts of the program's own class that are on their way out are no 
     const TypeId own = heap.type("Shop.PluginContext");
     heap.snapshot().types[own].base = base;
   };
-  CHECK(headlines({5}, unloading) == Lines{});
-  CHECK(headlines({5, 200}, unloading) == Lines{});
+  CHECK(headlines({5}, unloading).empty());
+  CHECK(headlines({5, 200}, unloading).empty());
 }
 
 TEST_CASE("a load context stays only while something holds its loader") {
