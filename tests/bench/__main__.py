@@ -10,12 +10,14 @@ from pathlib import Path
 from collectors import engines
 from exploring import explore
 from harness import gcdump, private_folders, run
-from headline import headline, web
+from headline import headline
 from heaps import Heaps
+from overhead import overhead
 from sweeps import huge, shapes, sizes, small
 
 SECTIONS = {
-    section.__name__: section for section in (headline, web, explore, small, sizes, shapes, huge, engines)
+    section.__name__: section
+    for section in (headline, overhead, explore, small, sizes, shapes, huge, engines)
 }
 
 

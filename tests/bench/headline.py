@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import re
-import statistics
-from collections.abc import Callable
-
 import peers
-from harness import Program, build, report, run
-from heaps import Heap, Heaps, start_heap
-from measure import MB, cold, duration, faster, fraction, judge, measure, megabytes, row, target_table, warm
+from harness import report
+from heaps import Heap, Heaps
+from measure import MB, cold, duration, faster, fraction, measure, megabytes, row, target_table, warm
 
 
 def recording(heap: Heap) -> None:
@@ -18,25 +14,6 @@ def recording(heap: Heap) -> None:
     fraction("Pause in the program", ours.pause, name, peer.pause, 100, duration)
     fraction("Time to collect", ours.cost.seconds, name, peer.cost.seconds, 8, duration)
     fraction("File size", ours.file.stat().st_size, name, peer.file.stat().st_size, 3, megabytes)
-
-
-def recorder_cost(
-    name: str, rounds: int, sample: Callable[[bool], float], unit: Callable[[float], str]
-) -> None:
-    """`sample(recorder)` gives the time for some work. The two sides alternate, so that drift hits both."""
-    pairs = [(sample(True), sample(False)) for _ in range(rounds)]
-    recorded, plain = (statistics.median(side) for side in zip(*pairs))
-    cost = recorded / plain - 1
-    judge(name, unit(recorded), f"no recorder: {unit(plain)}", f"{cost:+.1%}", "at most 5%", cost <= 0.05)
-
-
-def gc_bound(heaps: Heaps) -> None:
-    def sample(recorder: bool) -> float:
-        with start_heap("shop", 50_000, recorder) as program:
-            program.step(f"churn {heaps.scaled(20)}")
-            return float(program.step(f"churn {heaps.scaled(80)}")[-1])
-
-    recorder_cost("Recorder's cost, GC-bound program", 7, sample, duration)
 
 
 def diffing(heap: Heap) -> None:
@@ -74,20 +51,5 @@ def headline(heaps: Heaps) -> None:
     """collect, diff and gcroot on 10 million objects"""
     target_table(f"The main job, on {heaps.usual.describe()}")
     recording(heaps.usual)
-    gc_bound(heaps)
     diffing(heaps.usual)
     rooting(heaps.usual)
-
-
-def web(heaps: Heaps) -> None:
-    """the recorder's cost to an ASP.NET Core service under load"""
-
-    def sample(recorder: bool) -> float:
-        with Program(build("samples/Web"), "--fixed", recorder=recorder) as program:
-            (url,) = re.findall(r"http://127\.0\.0\.1:\S+", program.stderr)
-            load = ["wrk", "--threads", 1, "--connections", 16, "--duration", heaps.scaled(5), url]
-            run(*load)
-            return 1 / float(re.findall(r"Requests/sec:\s*(\S+)", run(*load).stdout)[0])
-
-    target_table("A web service")
-    recorder_cost("Recorder's cost per request", 5, sample, lambda seconds: f"{1 / seconds:,.0f} requests/s")
