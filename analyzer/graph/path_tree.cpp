@@ -1,5 +1,7 @@
 #include "analyzer/graph/path_tree.hpp"
 
+#include <array>
+
 #include "analyzer/graph/cached_index.hpp"
 #include "analyzer/graph/type_traits.hpp"
 
@@ -50,31 +52,65 @@ SparseColumn<RootId> bestRoots(const std::vector<std::vector<Seed>>& seedsByRank
   return best;
 }
 
-/// Works off the queue `order[next, end)`, and returns its new end.
-std::size_t search(const ObjectTable& objects, PathTree& tree, std::size_t next, std::size_t end) {
-  ObjectId* order = tree.order.data();
-  ObjectId* parents = tree.parents.data();
-  std::uint64_t* live = tree.live.words.data();
-  std::uint64_t* shared = tree.shared.words.data();
-  for (; next < end; ++next) {
-    prefetchReferences(objects, order, next, end);
-    const ObjectId source = order[next];
-    // Whether a target is new cannot be predicted, so this loop has no branch on it: an old target is written
-    // to the queue without being counted, and its parent to a spare entry.
-    for (const ObjectId target : objects.targetsOf(source)) {
-      const std::size_t word = raw(target) / 64;
-      const std::uint64_t bit = std::uint64_t{1} << (raw(target) % 64);
-      const std::uint64_t seen = live[word] & bit;
-      const std::size_t isNew = seen == 0 ? 1 : 0;
-      live[word] |= bit;
-      shared[word] |= seen;
-      parents[objects.size() - isNew * (objects.size() - raw(target))] = source;
-      order[end] = target;
-      end += isNew;
+/// References are followed in batches. Whether a target is new then takes no branch, which could not be
+/// predicted, and no wait, because its bits were asked for when it joined the batch.
+class Search {
+ public:
+  Search(const ObjectTable& objects, PathTree& tree)
+      : objects_(objects),
+        order_(tree.order.data()),
+        parents_(tree.parents.data()),
+        live_(tree.live.words.data()),
+        shared_(tree.shared.words.data()) {}
+
+  /// Works off the queue `order[next, end)`, and returns its new end.
+  std::size_t run(std::size_t next, std::size_t end) {
+    for (std::size_t size = 0; next < end; ++next) {
+      prefetchReferences(objects_, order_, next, end);
+      const ObjectId source = order_[next];
+      for (const ObjectId target : objects_.targetsOf(source)) {
+        __builtin_prefetch(live_ + raw(target) / 64, 1);
+        __builtin_prefetch(shared_ + raw(target) / 64, 1);
+        batch_[size++] = {source, target};
+        if (size == batch_.size()) end = follow(std::exchange(size, 0), end);
+      }
+      if (next + 1 == end) end = follow(std::exchange(size, 0), end);
     }
+    return end;
   }
-  return end;
-}
+
+ private:
+  struct Step {
+    ObjectId source;
+    ObjectId target;
+  };
+
+  std::size_t follow(std::size_t size, std::size_t end) {
+    std::size_t added = 0;
+    for (std::size_t index = 0; index < size; ++index) {
+      const Step step = batch_[index];
+      const std::size_t word = raw(step.target) / 64;
+      const std::uint64_t bit = std::uint64_t{1} << (raw(step.target) % 64);
+      const std::uint64_t seen = live_[word] & bit;
+      live_[word] |= bit;
+      shared_[word] |= seen;
+      batch_[added] = step;
+      added += seen == 0 ? 1 : 0;
+    }
+    for (const Step step : std::span(batch_).first(added)) {
+      order_[end++] = step.target;
+      parents_[raw(step.target)] = step.source;
+    }
+    return end;
+  }
+
+  const ObjectTable& objects_;
+  ObjectId* order_;
+  ObjectId* parents_;
+  std::uint64_t* live_;
+  std::uint64_t* shared_;
+  std::array<Step, 128> batch_{};
+};
 
 }  // namespace
 
@@ -94,8 +130,8 @@ PathTree PathTree::buildWithout(const Heap& heap, std::span<const ObjectId> remo
   const auto seeds = seedsByRank(heap, removedRoots);
   PathTree tree{.live = BitSet<ObjectId>(objects.size()),
                 .shared = BitSet<ObjectId>(objects.size()),
-                .order = Column<ObjectId>(objects.size() + 1),
-                .parents = Column<ObjectId, ObjectId>(objects.size() + 1),
+                .order = Column<ObjectId>(objects.size()),
+                .parents = Column<ObjectId, ObjectId>(objects.size()),
                 .roots = bestRoots(seeds)};
   for (const ObjectId object : removed) tree.live.insert(object);
 
@@ -110,11 +146,10 @@ PathTree PathTree::buildWithout(const Heap& heap, std::span<const ObjectId> remo
         tree.shared.insert(seed.object);
       }
     }
-    end = search(objects, tree, start, end);
+    end = Search(objects, tree).run(start, end);
   }
   for (const ObjectId object : removed) tree.live.erase(object);
   tree.order.resize(end);
-  tree.parents.resize(objects.size());
   return tree;
 }
 
