@@ -24,10 +24,7 @@ class VtablePatch {
  public:
   explicit VtablePatch(Interface& object) : object_(object) {
     std::memcpy(&original_, static_cast<void*>(&object), sizeof original_);
-    const void* const* first = original_ - kPrefix;
-    // A vtable does not say how long it is, so this takes whatever follows it too.
-    const std::size_t count = std::min(slots_.size(), readableSlots(first));
-    std::copy_n(static_cast<const void* const volatile*>(first), count, slots_.begin());
+    copySlots(original_ - kPrefix);
     const void* const* copy = slots_.data() + kPrefix;
     std::memcpy(static_cast<void*>(&object), &copy, sizeof copy);
   }
@@ -54,6 +51,14 @@ class VtablePatch {
   /// The offset to the top and the type information lie before slot 0.
   static constexpr std::size_t kPrefix = 2;
   static constexpr std::size_t kCapacity = 256;
+
+  /// A vtable does not say how long it is, so this takes whatever readable memory follows it too, on purpose.
+  [[gnu::no_sanitize_address]] void copySlots(const void* const* first) {
+    const std::size_t count = std::min(slots_.size(), readableSlots(first));
+    // Volatile, or the loop would become a call to memcpy, which is checked.
+    const void* const volatile* source = first;
+    for (std::size_t index = 0; index < count; ++index) slots_[index] = source[index];
+  }
 
   /// Up to the end of the loaded segment. What lies in none is another patch.
   static std::size_t readableSlots(const void* first) {
