@@ -16,6 +16,8 @@ foreach(suite IN LISTS suites)
   add_test(NAME unit.${suite} COMMAND test_${suite})
   set_tests_properties(unit.${suite} PROPERTIES LABELS unit)
 endforeach()
+# It calls objects with patched virtual tables, as the recorder does.
+target_compile_options(test_recorder PRIVATE -fno-sanitize=vptr)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt)
   add_subdirectory(fuzz)
