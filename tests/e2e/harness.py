@@ -210,7 +210,7 @@ class Program:
         gcdump("collect", "-p", self.pid, "-o", path, *options)
         return path
 
-    def core(self, path: Path, kind: str = "heap") -> Path:
+    def core(self, path: Path, kind: str = "heap", attempts: int = 5) -> Path:
         """Has the runtime write a mini, heap, triage or full core, by the request that dotnet-dump sends."""
         name = f"{path.resolve()}\0".encode("utf-16-le")
         dump_type = {"mini": 1, "heap": 2, "triage": 3, "full": 4}[kind]
@@ -222,6 +222,9 @@ class Program:
             connection.connect(str(address))
             connection.sendall(header.pack(b"DOTNET_IPC_V1", header.size + len(payload), 1, 1, 0) + payload)
             result = connection.makefile("rb").read(header.size + 4)[header.size :]
+        # The runtime's createdump gives up when a thread ends while it lists them.
+        if result != bytes(4) and attempts > 1 and "GetStatus fopen" in self.stderr:
+            return self.core(path, kind, attempts - 1)
         assert result == bytes(4), f"the runtime wrote no core: {result!r}\n{self.stderr}"
         return path
 
