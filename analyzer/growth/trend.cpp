@@ -14,6 +14,8 @@ constexpr std::int64_t kMinBytesIfFew = 8'000'000;
 /// Over few dumps, growth by less than a fiftieth looks like a working set that breathes.
 constexpr std::int64_t kJitterDivisor = 50;
 constexpr std::int64_t kWobbleDivisor = 10;
+/// A field that is new on many objects, with no more than this in each, is a part of them and no pile.
+constexpr std::int64_t kMaxPartsPerOwner = 8;
 constexpr std::size_t kDumpsThatRuleOutChance = 5;
 constexpr std::int64_t kMinAddedToBeSure = 20;
 constexpr std::int64_t kMinBytesToBeSure = 1'000'000;
@@ -51,7 +53,11 @@ std::int64_t Trend::addedBytes() const {
 }
 
 bool Trend::onlyGainedOwners() const {
-  if (first().owners == 0 || last().owners <= first().owners) return false;
+  if (last().owners <= first().owners) return false;
+  if (first().owners == 0) {
+    const auto owners = static_cast<std::int64_t>(last().owners);
+    return owners >= kMinAddedOnce && added() <= owners * kMaxPartsPerOwner;
+  }
   const double ratio = static_cast<double>(last().owners) / static_cast<double>(first().owners);
   return static_cast<double>(thingsIn(first())) * (ratio - 1) * 2 >= static_cast<double>(added());
 }

@@ -99,6 +99,15 @@ TEST_CASE("two lists of one type are joined only if they are linked") {
   CHECK(findings.size() == (areLinked ? 1 : 2));
 }
 
+TEST_CASE("the parts of objects that appeared once are no pile, though the last of them came late") {
+  CHECK(growthOver({0, 24, 25}, [](HeapBuilder& heap, std::size_t ready) {
+          const std::vector<ObjectId> watchers = heap.objects("App.Watcher", ready == 0 ? 0 : 25);
+          for (std::size_t index = 0; index < ready; ++index)
+            heap.set(watchers[index], "_paths", heap.list("App.Path", heap.objects("App.Path", 1)));
+          heap.addStatic("App.Main", "Watchers", heap.list("App.Watcher", watchers));
+        }).empty());
+}
+
 TEST_CASE("a buffer that only gets longer is found") {
   const auto findings = growthOver({100'000, 200'000, 400'000}, [](HeapBuilder& heap, std::size_t size) {
     heap.addStatic("App.Main", "Log",
