@@ -222,8 +222,8 @@ class Program:
             connection.connect(str(address))
             connection.sendall(header.pack(b"DOTNET_IPC_V1", header.size + len(payload), 1, 1, 0) + payload)
             result = connection.makefile("rb").read(header.size + 4)[header.size :]
-        # The runtime's createdump gives up when a thread ends while it lists them.
-        if result != bytes(4) and attempts > 1 and "GetStatus fopen" in self.stderr:
+        # The runtime's createdump may give up when threads end while it attaches to them.
+        if result != bytes(4) and attempts > 1:
             return self.core(path, kind, attempts - 1)
         assert result == bytes(4), f"the runtime wrote no core: {result!r}\n{self.stderr}"
         return path
