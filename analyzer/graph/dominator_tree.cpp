@@ -48,29 +48,6 @@ DominatorTree DominatorTree::build(const Heap& heap) {
   return tree;
 }
 
-std::uint64_t DominatorTree::retainedBytes(std::span<const ObjectId> objects) const {
-  BitSet<ObjectId> covered(dominators.size());  // Is one of the objects, or is known to lie below one.
-  BitSet<ObjectId> uncovered(dominators.size());
-  std::vector<ObjectId> members;
-  std::copy_if(objects.begin(), objects.end(), std::back_inserter(members),
-               [&](ObjectId object) { return covered.insert(object); });
-
-  std::uint64_t total = 0;
-  std::vector<ObjectId> climbed;
-  for (const ObjectId object : members) {
-    ObjectId above = dominators[object];
-    for (; isSome(above) && !covered.contains(above) && !uncovered.contains(above);
-         above = dominators[above]) {
-      climbed.push_back(above);
-    }
-    const bool isNested = isSome(above) && covered.contains(above);
-    for (const ObjectId passed : climbed) (isNested ? covered : uncovered).insert(passed);
-    climbed.clear();
-    if (!isNested) total += retainedBytes(object);
-  }
-  return total;
-}
-
 const DominatorTree& Heap::dominators() const {
   return cachedIndex<DominatorTree>(*this, "dominators", "Computing retained sizes");
 }

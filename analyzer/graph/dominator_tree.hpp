@@ -16,8 +16,6 @@ struct DominatorTree {
   std::uint64_t retainedBytes(ObjectId object) const {
     return std::uint64_t{retainedHigh[object]} << 32 | retainedLow[object];
   }
-  /// The sum over the objects, counting nothing twice. They may come in any order.
-  std::uint64_t retainedBytes(std::span<const ObjectId> objects) const;
 
   static DominatorTree build(const Heap& heap);
   static void describe(auto& archive, auto& self) {

@@ -87,7 +87,11 @@ TEST_CASE("an object dominates exactly what dies without it") {
     }
     CAPTURE(seed);
     REQUIRE(mismatches == 0);
-    REQUIRE(tree.retainedBytes(paths.order.span()) == heap.totals().all.liveBytes);
+    std::uint64_t retainedByTops = 0;
+    for (const ObjectId object : paths.order) {
+      if (!isSome(tree.dominators[object])) retainedByTops += tree.retainedBytes(object);
+    }
+    REQUIRE(retainedByTops == heap.totals().all.liveBytes);
   }
 }
 
