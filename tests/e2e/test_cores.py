@@ -65,7 +65,7 @@ def test_live_counts_are_the_known_ones(core):
     gcdump("verify", core)
 
 
-def test_every_type_has_the_count_and_size_that_clrmd_finds(core, tmp_path):
+def test_every_type_has_the_count_and_size_that_clrmd_finds(core, setup, tmp_path):
     gcdump("convert", core, "-o", tmp_path / "core.sqlite")
     query = "SELECT method_table, name, count, count + dead_count, bytes + dead_bytes FROM types"
     ours = [row for row in sqlite3.connect(tmp_path / "core.sqlite").execute(query) if row[3]]
@@ -73,14 +73,15 @@ def test_every_type_has_the_count_and_size_that_clrmd_finds(core, tmp_path):
     assert {table: (count, size) for table, _, _, count, size in ours} == {
         table: (row["count"], row["bytes"]) for table, row in theirs.items()
     }
-    # ClrMD misses the roots of thread statics from .NET 9 on, and some handles under DATAS.
-    differing = {name for table, name, live, *_ in ours if live != theirs[table]["live_count"]}
     assert all(live >= theirs[table]["live_count"] for table, _, live, *_ in ours)
-    assert differing & set(holder.LIVE) <= {
-        "Holder.ByThreadStatic",
-        "Holder.ByGenericThreadStatic",
-        "Holder.ByStrongHandle",
-    }
+    if setup[1].get("DOTNET_GCDynamicAdaptationMode") == "1":
+        # ClrMD misses whichever handle tables DATAS has parked, so it is no oracle for what is alive.
+        known = {name: sum(row[2] for row in ours if row[1] == name) for name in holder.LIVE}
+        assert known == holder.LIVE
+    else:
+        # ClrMD misses the roots of thread statics from .NET 9 on.
+        differing = {name for table, name, live, *_ in ours if live != theirs[table]["live_count"]}
+        assert differing & set(holder.LIVE) <= {"Holder.ByThreadStatic", "Holder.ByGenericThreadStatic"}
 
 
 def test_roots_are_named(core):
