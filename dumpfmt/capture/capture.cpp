@@ -16,10 +16,11 @@ void copyValues(std::span<const MemoryRange> ranges, ObjectValues& values) {
 }
 
 void reportDamage(const HeapBytes& heap, const HeapWalk& walk, Provenance& provenance) {
+  std::uint64_t size = 0;
+  for (const MemoryRange& range : heap.ranges) size += range.bytes.size();
+  const bool isLittle = heap.badRegions == 0 && heap.missingBytes + walk.damagedBytes() < size / 100;
   const auto report = [&](std::uint64_t count, const std::string& problem) {
-    if (count == 0) return;
-    provenance.isIncomplete = true;
-    provenance.warnings.push_back(std::to_string(count) + " " + problem);
+    if (count != 0) provenance.noteLoss(std::to_string(count) + " " + problem, isLittle);
   };
   report(heap.badRegions,
          "of the heap's regions overlap others or have impossible bounds, and were left out.");

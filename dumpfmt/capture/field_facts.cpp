@@ -16,6 +16,8 @@ struct FactSource {
   std::string_view otherField{};
 };
 
+constexpr std::string_view kCacheEntry = "Microsoft.Extensions.Caching.Memory.CacheEntry";
+
 // clang-format off
 constexpr auto kFactSources = std::to_array<FactSource>({
     {FieldFact::Count, "System.Collections.Generic.List", "_size"},
@@ -33,8 +35,17 @@ constexpr auto kFactSources = std::to_array<FactSource>({
     {FieldFact::Count, "System.Collections.Hashtable", "_count"},
     {FieldFact::Count, "System.Text.StringBuilder", "m_ChunkLength"},
     {FieldFact::Count, "System.IO.MemoryStream", "_length"},
+    {FieldFact::Count, "System.Buffers.ArrayBufferWriter", "_index"},
+    {FieldFact::Count, "System.Collections.Generic.Deque", "_size"},
     {FieldFact::Count, "System.MulticastDelegate", "_invocationCount", Reading::NumberIfNoPointer},
     {FieldFact::Count, "System.Delegate", "_extraData", Reading::NumberIfNoPointer},  // Since .NET 11.
+    {FieldFact::Expiry, kCacheEntry, "_absoluteExpirationRelativeToNow", Reading::Seconds},
+    {FieldFact::Expiry, kCacheEntry, "_slidingExpiration", Reading::Seconds},
+    {FieldFact::Expiry, kCacheEntry, "_absoluteExpirationTicks", Reading::SecondsBetween, "<LastAccessed>k__BackingField"},
+    {FieldFact::Expiry, "System.Threading.CancellationTokenSource.CallbackNode", "Id", Reading::ZeroIfClear},
+    {FieldFact::Limit, "Microsoft.Extensions.Caching.Memory.MemoryCacheOptions", "_sizeLimit", Reading::NumberIfNoPointer},
+    {FieldFact::Limit, "System.Threading.Channels.BoundedChannel", "_bufferedCapacity"},
+    {FieldFact::Limit, "System.Collections.Concurrent.BlockingCollection", "_boundedCapacity"},
     {FieldFact::TaskState, "System.Threading.Tasks.Task", "m_stateFlags"},
     {FieldFact::Disposed, "System.IO.MemoryStream", "_isOpen", Reading::ByteClear},
     {FieldFact::Disposed, "System.Runtime.InteropServices.SafeHandle", "_state", Reading::LowBitSet},
@@ -54,7 +65,7 @@ bool liesInside(const LoadedType& type, std::uint64_t offset, std::uint32_t size
 }
 
 std::uint32_t sizeRead(Reading reading) {
-  if (reading == Reading::SumOfLockCounts || reading == Reading::NumberIfNoPointer) return kPointerSize;
+  if (reading >= Reading::NumberIfNoPointer && reading <= Reading::ZeroIfClear) return kPointerSize;
   return reading == Reading::ByteSet || reading == Reading::ByteClear ? 1 : sizeof(std::uint32_t);
 }
 
@@ -73,9 +84,15 @@ std::optional<FactProbe> probeFor(TypeSystem& types, const LoadedType& owner, co
   const LoadedField* field = types.findField(owner, source.field);
   if (field == nullptr) return std::nullopt;
   std::optional<std::uint32_t> other = 0;
-  if (source.reading == Reading::Difference) other = offsetOfField(types, owner, source.otherField, 4);
+  if (!source.otherField.empty()) other = offsetOfField(types, owner, source.otherField, 4);
   if (!other) return std::nullopt;
   return FactProbe{source.fact, source.reading, field->offset, *other};
+}
+
+std::optional<std::uint32_t> secondsIn(std::int64_t ticks) {
+  constexpr std::int64_t kTicksPerSecond = 10'000'000;
+  if (ticks <= 0) return std::nullopt;
+  return std::min<std::int64_t>((ticks - 1) / kTicksPerSecond + 1, UINT32_MAX);
 }
 
 /// Of the first few references in a ConcurrentDictionary's tables, only the counts are an array of integers.
@@ -105,6 +122,16 @@ std::optional<std::uint32_t> FactProbe::read(ObjectBytes object, const Memory& m
       return object.field<std::uint32_t>(offset) - object.field<std::uint32_t>(otherOffset);
     case Reading::SumOfLockCounts:
       return sumOfLockCounts(memory, object.field<Address>(offset));
+    case Reading::Seconds:
+      return secondsIn(object.field<std::int64_t>(offset));
+    case Reading::SecondsBetween: {
+      constexpr std::int64_t kTicksOfDate = (std::int64_t{1} << 62) - 1;
+      const auto end = object.field<std::int64_t>(offset);
+      return end > 0 ? secondsIn(end - (object.field<std::int64_t>(otherOffset) & kTicksOfDate))
+                     : std::nullopt;
+    }
+    case Reading::ZeroIfClear:
+      return object.field<std::uint64_t>(offset) == 0 ? std::optional<std::uint32_t>(0) : std::nullopt;
     case Reading::ByteSet:
     case Reading::ByteClear:
       return flag((object.field<std::uint8_t>(offset) != 0) == (reading == Reading::ByteSet));
@@ -126,9 +153,7 @@ std::vector<FactProbe> factProbesOf(TypeSystem& types, const LoadedType& type) {
     }
   }
   std::erase_if(probes, [&](const FactProbe& probe) {
-    const std::uint32_t last =
-        std::max(probe.offset, probe.reading == Reading::Difference ? probe.otherOffset : 0);
-    return !liesInside(type, last, sizeRead(probe.reading));
+    return !liesInside(type, std::max(probe.offset, probe.otherOffset), sizeRead(probe.reading));
   });
   return probes;
 }

@@ -13,9 +13,12 @@ namespace gcdump {
 struct FactProbe {
   enum class Reading : std::uint8_t {
     Number,             ///< A 32-bit integer.
-    NumberIfNoPointer,  ///< A word that may also be 0, a mark or a pointer, which give nothing.
     Difference,         ///< Less the integer at `otherOffset`.
+    NumberIfNoPointer,  ///< A word that may also be 0, a mark or a pointer, which give nothing.
     SumOfLockCounts,    ///< The field refers to a ConcurrentDictionary's tables.
+    Seconds,            ///< A TimeSpan, if it is positive.
+    SecondsBetween,     ///< From the DateTime at `otherOffset` to these ticks, if they are set.
+    ZeroIfClear,        ///< A word that gives a value only if it is 0.
     ByteSet,            ///< This and the rest give 1 or nothing.
     ByteClear,
     NumberSet,

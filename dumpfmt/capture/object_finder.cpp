@@ -30,24 +30,24 @@ class ObjectFinder {
   const std::byte* bytesAt(Address address) const { return range_.bytes.data() + (address - range_.start); }
 
   /// Null unless a whole object lies between the two addresses.
-  const Shape* shapeAt(Address address, Address end) {
+  const TypeShape* shapeAt(Address address, Address end) {
     if (end - address < kMinObjectSize) return nullptr;
     const ObjectBytes object(bytesAt(address));
-    const Shape* shape = shapes_.find(object.methodTable());
+    const TypeShape* shape = shapes_.find(object.methodTable());
     return shape != nullptr && shape->strideOf(object) <= end - address ? shape : nullptr;
   }
 
   void walk(Address address, Address end, bool mayEndUnfinished) {
     while (address < end) {
       __builtin_prefetch(bytesAt(address) + kReadAhead);
-      const Shape* shape = shapeAt(address, end);
+      const TypeShape* shape = shapeAt(address, end);
       if (shape == nullptr) [[unlikely]] {
         address = skipDamage(address, end, mayEndUnfinished);
         continue;
       }
       const ObjectBytes object(bytesAt(address));
-      if (shape->role != Shape::Role::Free) {
-        if (shape->role != Shape::Role::None) note(*shape, address, object);
+      if (shape->role != TypeShape::Role::Free) {
+        if (shape->role != TypeShape::Role::None) note(*shape, address, object);
         marker_.mark(address);
         ++findings_.objectCount;
       }
@@ -55,15 +55,15 @@ class ObjectFinder {
     }
   }
 
-  void note(const Shape& shape, Address address, ObjectBytes object) {
+  void note(const TypeShape& shape, Address address, ObjectBytes object) {
     const auto id = makeId<ObjectId>(findings_.objectCount);
-    if (shape.role == Shape::Role::String) {
+    if (shape.role == TypeShape::Role::String) {
       findings_.stringHashes.add(id, checksum(object.characters()));
-    } else if (shape.role == Shape::Role::Delegate) {
+    } else if (shape.role == TypeShape::Role::Delegate) {
       const auto auxiliary = object.field<Address>(shape.roleOffsets[1]);
       findings_.delegateCode.add(
           id, auxiliary != Address{} ? auxiliary : object.field<Address>(shape.roleOffsets[0]));
-    } else if (shape.role == Shape::Role::LoaderAllocator) {
+    } else if (shape.role == TypeShape::Role::LoaderAllocator) {
       findings_.loaderScouts.emplace_back(address, object.field<Address>(shape.roleOffsets[0]));
     }
     for (const FactProbe& probe : shape.probes) {
@@ -88,7 +88,7 @@ class ObjectFinder {
 
   /// One MethodTable pointer could be a field's value.
   bool startsSoundPair(Address address, Address end) {
-    const Shape* shape = shapeAt(address, end);
+    const TypeShape* shape = shapeAt(address, end);
     if (shape == nullptr) return false;
     const Address next = address + shape->strideOf(ObjectBytes(bytesAt(address)));
     return next == end || shapeAt(next, end) != nullptr;

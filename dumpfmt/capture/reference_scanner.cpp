@@ -8,7 +8,7 @@ constexpr std::size_t kBytesAhead = 2048;
 
 /// Calls `visit(Address target, slot)` for each slot that is not null.
 template <class Visit>
-void visitSlots(const Shape& shape, ObjectBytes object, Visit&& visit) {
+void visitSlots(const TypeShape& shape, ObjectBytes object, Visit&& visit) {
   if (shape.slotOffsets.empty()) return;
   const bool isArray = shape.componentSize != 0;
   std::uint64_t element = isArray ? shape.baseSize - kObjectHeaderSize - kPointerSize : 0;
@@ -52,7 +52,7 @@ ScannedSlice ReferenceScanner::list(const MemoryRange& range, Address start, Add
     const std::byte* bytes = range.bytes.data() + (address - range.start);
     __builtin_prefetch(bytes + kBytesAhead);
     const ObjectBytes object(bytes);
-    const Shape& shape = *shapes_.find(object.methodTable());
+    const TypeShape& shape = *shapes_.find(object.methodTable());
     const std::uint32_t length = shape.lengthOf(object);
     builder.addObject(address, shape.id, length, shape.sizeWith(length));
     slice.end = address + shape.sizeWith(length);

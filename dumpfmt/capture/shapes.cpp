@@ -4,7 +4,7 @@ namespace gcdump {
 namespace {
 
 /// Gives the shape a role if the type has the pointer-sized fields that the role reads.
-void assignRole(TypeSystem& types, Shape& shape, Shape::Role role,
+void assignRole(TypeSystem& types, TypeShape& shape, TypeShape::Role role,
                 std::initializer_list<std::string_view> fields) {
   auto* next = shape.roleOffsets.begin();
   for (const std::string_view field : fields) {
@@ -27,17 +27,17 @@ TypeKind kindOf(TypeSystem& types, const LoadedType& type) {
 
 ShapeTable::ShapeTable(TypeSystem& types, Address freeMethodTable) : types_(types) {
   if (freeMethodTable == Address{}) return;
-  shapes_[freeMethodTable] = {.baseSize = kMinObjectSize, .componentSize = 1, .role = Shape::Role::Free};
+  shapes_[freeMethodTable] = {.baseSize = kMinObjectSize, .componentSize = 1, .role = TypeShape::Role::Free};
 }
 
-const Shape* ShapeTable::find(Address methodTable) {
+const TypeShape* ShapeTable::find(Address methodTable) {
   const std::scoped_lock lock(mutex_);
   if (const auto known = shapes_.find(methodTable); known != shapes_.end()) return &known->second;
-  std::optional<Shape> shape = describe(methodTable);
+  std::optional<TypeShape> shape = describe(methodTable);
   return shape ? &shapes_.emplace(methodTable, std::move(*shape)).first->second : nullptr;
 }
 
-std::optional<Shape> ShapeTable::describe(Address methodTable) {
+std::optional<TypeShape> ShapeTable::describe(Address methodTable) {
   // The search for the next object after damage tries every word, and most of them must not reach the
   // runtime.
   if (classOf(types_.memory(), methodTable) == Address{}) return std::nullopt;
@@ -46,20 +46,20 @@ std::optional<Shape> ShapeTable::describe(Address methodTable) {
   if (type == nullptr || !slotOffsets || type->head.baseSize + kPointerSize <= kMinObjectSize)
     return std::nullopt;
 
-  Shape shape{.baseSize = type->head.baseSize,
-              .componentSize = type->head.componentSize(),
-              .slotOffsets = std::move(*slotOffsets),
-              .type = type,
-              .probes = factProbesOf(types_, *type)};
+  TypeShape shape{.baseSize = type->head.baseSize,
+                  .componentSize = type->head.componentSize(),
+                  .slotOffsets = std::move(*slotOffsets),
+                  .type = type,
+                  .probes = factProbesOf(types_, *type)};
   const TypeKind kind = kindOf(types_, *type);
   if (kind == TypeKind::String) {
-    shape.role = Shape::Role::String;
+    shape.role = TypeShape::Role::String;
   } else if (kind == TypeKind::Delegate) {
-    assignRole(types_, shape, Shape::Role::Delegate, {"_methodPtr", "_methodPtrAux"});
+    assignRole(types_, shape, TypeShape::Role::Delegate, {"_methodPtr", "_methodPtrAux"});
   } else if (type->isNamed("System.Reflection.LoaderAllocator")) {
-    assignRole(types_, shape, Shape::Role::LoaderAllocator, {"m_scout"});
+    assignRole(types_, shape, TypeShape::Role::LoaderAllocator, {"m_scout"});
   } else if (!shape.probes.empty()) {
-    shape.role = Shape::Role::HasFacts;
+    shape.role = TypeShape::Role::HasFacts;
   }
   return shape;
 }
@@ -72,10 +72,10 @@ ShapeCache::Entry& ShapeCache::entryFor(Address methodTable) {
   return entries_[place];
 }
 
-const Shape* ShapeCache::findSlowly(Address methodTable) {
+const TypeShape* ShapeCache::findSlowly(Address methodTable) {
   Entry& entry = entryFor(methodTable);
   if (entry.shape != nullptr) return entry.shape;
-  const Shape* shape = table_.find(methodTable);
+  const TypeShape* shape = table_.find(methodTable);
   if (shape == nullptr) return nullptr;
   entry = {methodTable, shape};
   if (++used_ * 4 > entries_.size()) {

@@ -9,7 +9,7 @@
 
 namespace gcdump {
 
-struct Shape {
+struct TypeShape {
   /// What else to note of each object.
   enum class Role : std::uint8_t { None, Free, String, Delegate, LoaderAllocator, HasFacts };
 
@@ -42,16 +42,16 @@ class ShapeTable {
   ShapeTable(TypeSystem& types, Address freeMethodTable);
 
   /// Null for what is no sound MethodTable. Safe from any thread.
-  const Shape* find(Address methodTable);
+  const TypeShape* find(Address methodTable);
   /// For use while no thread is walking.
-  std::map<Address, Shape>& shapes() { return shapes_; }
+  std::map<Address, TypeShape>& shapes() { return shapes_; }
 
  private:
-  std::optional<Shape> describe(Address methodTable);
+  std::optional<TypeShape> describe(Address methodTable);
 
   TypeSystem& types_;
   std::mutex mutex_;
-  std::map<Address, Shape> shapes_;
+  std::map<Address, TypeShape> shapes_;
 };
 
 /// One thread's view of a ShapeTable.
@@ -59,7 +59,7 @@ class ShapeCache {
  public:
   explicit ShapeCache(ShapeTable& table) : table_(table) {}
 
-  const Shape* find(Address methodTable) {
+  const TypeShape* find(Address methodTable) {
     const Entry& entry = entries_[placeOf(methodTable)];
     return entry.methodTable == methodTable ? entry.shape : findSlowly(methodTable);
   }
@@ -67,12 +67,12 @@ class ShapeCache {
  private:
   struct Entry {
     Address methodTable{};
-    const Shape* shape = nullptr;
+    const TypeShape* shape = nullptr;
   };
 
   std::size_t placeOf(Address methodTable) const { return raw(methodTable) * 0x9e3779b97f4a7c15 >> shift_; }
   Entry& entryFor(Address methodTable);
-  const Shape* findSlowly(Address methodTable);
+  const TypeShape* findSlowly(Address methodTable);
 
   ShapeTable& table_;
   int shift_ = 64 - 10;

@@ -1,5 +1,6 @@
 #include "dumpfmt/capture/type_catalog.hpp"
 
+#include "dumpfmt/capture/code_kinds.hpp"
 #include "dumpfmt/capture/finalizers.hpp"
 #include "dumpfmt/capture/shapes.hpp"
 
@@ -72,11 +73,14 @@ std::vector<Embedded> membersOf(TypeSystem& types, const Embedded& outer) {
 
 TypeCatalog::TypeCatalog(TypeSystem& types, MethodCatalog& methods, Snapshot& snapshot)
     : types_(types), methods_(methods), snapshot_(snapshot) {
+  CodeKinds kinds(types.modules());
   for (const LoadedModule& module : types.modules()) {
     snapshot.modules.add({.assembly = std::string(module.definitions.assemblyName()),
                           .mvid = guidInHex(module.definitions.moduleVersionId()),
                           .isCollectible = module.isCollectible,
-                          .isDynamic = module.isDynamic});
+                          .isDynamic = module.isDynamic,
+                          .isFromBytes = kinds.isFromBytes(module),
+                          .kind = kinds.of(module)});
   }
 }
 

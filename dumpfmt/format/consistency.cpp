@@ -55,6 +55,7 @@ class RangeChecker {
   std::size_t limit(FrameId /*kind*/) const { return snapshot_.history.frames.size(); }
   std::size_t limit(SiteId /*kind*/) const { return snapshot_.history.sites.size(); }
   static std::size_t limit(TypeKind /*kind*/) { return raw(TypeKind::Delegate) + 1; }
+  static std::size_t limit(CodeKind /*kind*/) { return raw(CodeKind::Runtime) + 1; }
   static std::size_t limit(RootKind /*kind*/) { return raw(RootKind::CollectibleStatic) + 1; }
   static std::size_t limit(Generation /*kind*/) { return raw(Generation::Unknown) + 1; }
   static std::size_t limit(SourceKind /*kind*/) { return raw(SourceKind::GcDumpFile) + 1; }
@@ -120,10 +121,12 @@ bool listsAreWhole(const Snapshot& snapshot) {
   const auto allSome = [](const auto& ids) {
     return std::ranges::all_of(ids, [](auto id) { return isSome(id); });
   };
+  const History& history = snapshot.history;
   const auto& weights = snapshot.provenance.typeWeights;
   const auto& groups = snapshot.details.stringGroups.values;
   return std::ranges::all_of(snapshot.types, allSome, &Type::fields) &&
-         std::ranges::all_of(snapshot.history.sites, allSome, &AllocationSite::frames) &&
+         std::ranges::all_of(history.sites, allSome, &AllocationSite::frames) &&
+         (history.births.empty() || history.births.size() == history.objectSites.size()) &&
          (weights.empty() || weights.size() == snapshot.types.size()) &&
          std::ranges::all_of(weights, [](float weight) { return weight >= 0 && weight < 1e9; }) &&
          (snapshot.process.collections.empty() || snapshot.process.collections.size() == 3) &&

@@ -34,6 +34,7 @@ struct AllocationSite {
   std::uint64_t bytes = 0;
   std::uint64_t smallestSize = 0;
   std::uint64_t largestSize = 0;
+  std::uint64_t weight = 0;  ///< Of all its samples together: see Birth::weight.
 
   static void describe(auto& table) {
     table.member("type", &AllocationSite::type);
@@ -43,6 +44,33 @@ struct AllocationSite {
     table.member("bytes", &AllocationSite::bytes);
     table.member("smallest_size", &AllocationSite::smallestSize);
     table.member("largest_size", &AllocationSite::largestSize);
+    table.member("weight", &AllocationSite::weight);
+  }
+};
+
+/// A point in a process's life, on two clocks that start with it. Work counts the times that a thread asked
+/// the collector for more memory, about 8 kB each, so it stands still while the program is idle.
+struct Moment {
+  std::uint64_t timeMs = 0;
+  std::uint64_t work = 0;
+
+  static void describe(auto& table) {
+    table.member("time_ms", &Moment::timeMs);
+    table.member("work", &Moment::work);
+  }
+};
+
+/// When a sampled object was allocated.
+struct Birth {
+  std::uint64_t timeMs = 0;  ///< As in Moment.
+  std::uint64_t work = 0;
+  /// How much work the sample stands for, since the rate of sampling varies.
+  std::uint64_t weight = 1;
+
+  static void describe(auto& table) {
+    table.member("time_ms", &Birth::timeMs);
+    table.member("work", &Birth::work);
+    table.member("weight", &Birth::weight);
   }
 };
 
@@ -81,6 +109,9 @@ struct History {
   IdVector<SiteId, AllocationSite> sites;
   /// The site of each object on the heap whose allocation was recorded.
   SparseColumn<SiteId> objectSites;
+  std::vector<Birth> births;  ///< One for each of `objectSites`, where the source has Fact::Ages.
+  /// When the recorder took its latest snapshots, one for each sequence number and ending with this one.
+  std::vector<Moment> snapshots;
   std::vector<FinalizationCount> finalizations;
   std::vector<SurvivorRange> survivors;  ///< In address order.
 
@@ -88,6 +119,8 @@ struct History {
     archive.table("frames", self.frames);
     archive.table("sites", self.sites);
     archive.sparse("object_sites", self.objectSites);
+    archive.table("births", self.births);
+    archive.table("snapshots", self.snapshots);
     archive.table("finalizations", self.finalizations);
     archive.table("survivors", self.survivors);
   }

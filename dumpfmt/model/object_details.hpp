@@ -10,13 +10,15 @@
 
 namespace gcdump {
 
-/// The few field values that rules need. They are flags and counts, never user data.
+/// The few field values that rules need. They are flags, counts and limits, never user data.
 enum class FieldFact : std::uint8_t {
   Disposed,   ///< 1, on objects whose own flag says that they were disposed.
   Count,      ///< The number of items in a collection.
   TaskState,  ///< A Task's m_stateFlags.
+  Expiry,     ///< The seconds for which a cache entry is valid. 0 for a node that only waits to be reused.
+  Limit,      ///< The most that a bounded collection takes, or a cache with these options.
 };
-inline constexpr std::array kFieldFactNames = {"disposed", "count", "task_state"};
+inline constexpr std::array kFieldFactNames = {"disposed", "count", "task_state", "expiry", "limit"};
 
 /// Where a stretch of the process's memory lies in ObjectValues::bytes.
 struct ValueRange {

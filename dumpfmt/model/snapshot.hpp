@@ -32,14 +32,17 @@ enum class Fact : std::uint8_t {
   StringGroups,
   Allocations,
   Identity,
+  Ages,
 };
 
 /// Where a snapshot came from, and how far it can be trusted.
 struct Provenance {
   SourceKind source = SourceKind::Recorder;
   std::uint32_t facts = 0;
-  /// Objects or roots are missing, so nothing may be concluded from counts. `warnings` says why.
+  /// Objects or roots are missing. `warnings` says why.
   bool isIncomplete = false;
+  /// Of an incomplete snapshot: only some stacks, or under a hundredth of the heap, are missing.
+  bool lacksLittle = false;
   /// Sentences that every report on this snapshot repeats.
   std::vector<std::string> warnings;
   /// For a sampled source: how many objects each one stands for, by type. Otherwise empty.
@@ -47,6 +50,13 @@ struct Provenance {
   /// References that pointed at no object, and were left out.
   std::uint64_t danglingReferences = 0;
 
+  /// Whether its counts may be compared with another snapshot's.
+  bool isWholeEnough() const { return !isIncomplete || lacksLittle; }
+  void noteLoss(std::string warning, bool isLittle) {
+    lacksLittle = isWholeEnough() && isLittle;
+    isIncomplete = true;
+    warnings.push_back(std::move(warning));
+  }
   bool has(Fact fact) const { return (facts >> raw(fact) & 1) != 0; }
   void provide(std::initializer_list<Fact> provided) {
     for (const Fact fact : provided) facts |= 1U << raw(fact);
@@ -56,6 +66,7 @@ struct Provenance {
     table.member("source", &Provenance::source);
     table.member("facts", &Provenance::facts);
     table.member("is_incomplete", &Provenance::isIncomplete);
+    table.member("lacks_little", &Provenance::lacksLittle);
     table.member("warnings", &Provenance::warnings);
     table.member("type_weights", &Provenance::typeWeights);
     table.member("dangling_references", &Provenance::danglingReferences);

@@ -9,17 +9,24 @@
 
 namespace gcdump {
 
+/// Whose code an assembly is. Stored in dumps: add at the end only.
+enum class CodeKind : std::uint8_t { Unknown, Program, Library, Runtime };
+
 struct Module {
   std::string assembly;  ///< The simple name: "System.Private.CoreLib".
   std::string mvid;      ///< The module's version id, in hex.
   bool isCollectible = false;
   bool isDynamic = false;
+  bool isFromBytes = false;  ///< Loaded from memory, not from a file.
+  CodeKind kind = CodeKind::Unknown;
 
   static void describe(auto& table) {
     table.member("assembly", &Module::assembly);
     table.member("mvid", &Module::mvid);
     table.member("is_collectible", &Module::isCollectible);
     table.member("is_dynamic", &Module::isDynamic);
+    table.member("is_from_bytes", &Module::isFromBytes);
+    table.member("kind", &Module::kind);
   }
 };
 

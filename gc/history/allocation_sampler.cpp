@@ -7,7 +7,11 @@ namespace gcdump {
 void AllocationSampler::sample(gcapi::Object* object, std::size_t size, bool isLarge) {
   Untyped sample{object, size, {.stack = captureManagedStack(), .isLarge = isLarge}};
   const std::lock_guard lock(mutex_);
-  if (!isLarge) callsToSkip = pacer_.callsToSkip();
+  constexpr std::size_t kBytesPerRefill = 8192;
+  const std::uint64_t weight = isLarge ? size / kBytesPerRefill : 1 + callsSkipped;
+  work_ += weight;
+  sample.birth = {now().timeMs, work_, weight};
+  if (!isLarge) callsToSkip = callsSkipped = pacer_.callsToSkip();
   std::swap(sample, untyped_[std::this_thread::get_id()]);
   if (sample.object != nullptr) complete(std::move(sample));
 }
@@ -20,7 +24,21 @@ void AllocationSampler::complete(Untyped sample) {
     objects_.visit([&](const SampledObjects::Entry& entry) { used.insert(entry.site); });
     sites_.prune(used);
   }
-  objects_.add({sample.object, &sites_.count(std::move(sample.key), sample.size)});
+  objects_.add(
+      {sample.object, &sites_.count(std::move(sample.key), sample.size, sample.birth.weight), sample.birth});
+}
+
+Moment AllocationSampler::now() const {
+  return {
+      static_cast<std::uint64_t>((std::chrono::steady_clock::now() - start_) / std::chrono::milliseconds(1)),
+      work_};
+}
+
+void AllocationSampler::snapshotStarts(std::uint32_t sequence) {
+  // A snapshot whose fork failed leaves its number to the next.
+  if (std::exchange(sequence_, sequence) == sequence) snapshots_.pop_back();
+  if (snapshots_.size() == kSnapshotsKept) snapshots_.pop_front();
+  snapshots_.push_back(now());
 }
 
 void AllocationSampler::suspended(gcapi::Collector& collector) {

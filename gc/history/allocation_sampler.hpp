@@ -1,6 +1,7 @@
-// Which stack allocated what: every allocation on the LOH, and a sample of the others.
+// Which stack allocated what, and when: every allocation on the LOH, and a sample of the others.
 #pragma once
 
+#include <deque>
 #include <mutex>
 #include <thread>
 
@@ -23,10 +24,12 @@ class AllocationSampler {
   }
 
   void suspended(gcapi::Collector& collector);
+  void snapshotStarts(std::uint32_t sequence);
 
   SampledObjects& objects() { return objects_; }
   const SampledObjects& objects() const { return objects_; }
   const SiteTable& sites() const { return sites_; }
+  const std::deque<Moment>& snapshots() const { return snapshots_; }
 
  private:
   /// An object gets its type only after the allocator returns, so its sample waits for its thread's next one.
@@ -34,18 +37,26 @@ class AllocationSampler {
     gcapi::Object* object = nullptr;
     std::size_t size = 0;
     SiteKey key;
+    Birth birth;
   };
+  static constexpr std::size_t kSnapshotsKept = 4096;
 
   void sample(gcapi::Object* object, std::size_t size, bool isLarge);
   void complete(Untyped sample);
+  Moment now() const;
 
   static inline thread_local std::uint32_t callsToSkip = 0;
+  static inline thread_local std::uint32_t callsSkipped = 0;
 
   std::mutex mutex_;
   SamplePacer pacer_;
   std::unordered_map<std::thread::id, Untyped> untyped_;
   SiteTable sites_;
   SampledObjects objects_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::uint64_t work_ = 0;
+  std::deque<Moment> snapshots_;
+  std::uint32_t sequence_ = 0;
 };
 
 }  // namespace gcdump

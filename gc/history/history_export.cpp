@@ -43,13 +43,17 @@ void HistoryExport::add(const AllocationSampler& sampler) {
     ids[&site] = known->second;
   }
 
-  std::map<ObjectId, SiteId> objectSites;
+  std::map<ObjectId, const SampledObjects::Entry*> samples;
   sampler.objects().visit([&](const SampledObjects::Entry& entry) {
     const ObjectId object = snapshot_.objectAt(toAddress(entry.object));
-    if (isSome(object) && ids.contains(entry.site)) objectSites[object] = ids[entry.site];
+    if (isSome(object) && ids.contains(entry.site)) samples[object] = &entry;
   });
-  for (const auto& [object, site] : objectSites) history.objectSites.add(object, site);
-  snapshot_.provenance.provide({Fact::Allocations});
+  for (const auto& [object, sample] : samples) {
+    history.objectSites.add(object, ids[sample->site]);
+    history.births.push_back(sample->birth);
+  }
+  history.snapshots.assign(sampler.snapshots().begin(), sampler.snapshots().end());
+  snapshot_.provenance.provide({Fact::Allocations, Fact::Ages});
 }
 
 void HistoryExport::add(const FinalizationCounter& counter) {

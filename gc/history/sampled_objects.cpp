@@ -17,6 +17,7 @@ void SampledObjects::thin() {
   bool goes = false;
   for (auto& list : lists_) {
     std::erase_if(list, [&](const Entry& entry) { return !entry.site->first.isLarge && (goes = !goes); });
+    for (Entry& entry : list) entry.birth.weight *= entry.site->first.isLarge ? 1 : 2;
   }
   thinAt_ = size() + kAllowance;
 }

@@ -3,6 +3,7 @@
 #include <array>
 #include <vector>
 
+#include "dumpfmt/model/history.hpp"
 #include "gc/history/site_table.hpp"
 #include "gc/runtime/interface.hpp"
 
@@ -15,9 +16,10 @@ class SampledObjects {
   struct Entry {
     gcapi::Object* object;
     const SiteTable::Site* site;
+    Birth birth;
   };
 
-  /// Once this many have been added, every other small object is let go.
+  /// Once this many have been added, every other small object is let go, and the rest weigh double.
   static constexpr std::size_t kAllowance = 32768;
 
   void add(Entry entry);

@@ -10,13 +10,14 @@ std::size_t SiteKey::Hash::operator()(const SiteKey& key) const {
   return checksum(std::as_bytes(std::span(key.stack)), key.type.digest);
 }
 
-const SiteTable::Site& SiteTable::count(SiteKey key, std::uint64_t size) {
+const SiteTable::Site& SiteTable::count(SiteKey key, std::uint64_t size, std::uint64_t weight) {
   auto site = sites_.find(key);
   if (site == sites_.end()) {
     SiteTally tally{.calls = callsBefore(key.stack)};
     site = sites_.emplace(std::move(key), std::move(tally)).first;
   }
-  addTally(site->second, {.count = 1, .bytes = size, .smallestSize = size, .largestSize = size});
+  addTally(site->second,
+           {.count = 1, .bytes = size, .smallestSize = size, .largestSize = size, .weight = weight});
   return *site;
 }
 

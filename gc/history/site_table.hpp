@@ -26,6 +26,7 @@ struct SiteTally {
   std::uint64_t bytes = 0;
   std::uint64_t smallestSize = 0;
   std::uint64_t largestSize = 0;
+  std::uint64_t weight = 0;
   std::vector<std::uint64_t> calls;  ///< See callsBefore.
 };
 
@@ -36,6 +37,7 @@ void addTally(Tally& sum, const SiteTally& part) {
   sum.largestSize = std::max(sum.largestSize, part.largestSize);
   sum.count += part.count;
   sum.bytes += part.bytes;
+  sum.weight += part.weight;
 }
 
 class SiteTable {
@@ -47,7 +49,7 @@ class SiteTable {
   static constexpr std::size_t kAllowance = 8192;
 
   /// The site stays where it is until a pruning finds it unused.
-  const Site& count(SiteKey key, std::uint64_t size);
+  const Site& count(SiteKey key, std::uint64_t size, std::uint64_t weight = 1);
 
   bool needsPruning() const { return sites_.size() >= pruneAt_; }
   /// Forgets the unused sites of samples. Of unused LOH sites the heaviest stay, and the others are added to

@@ -48,6 +48,7 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   FinalizerGate::Hold finalizerHold = layer_.finalizer.close();
   job.process.sequence = sequence_ + 1;
   job.process.dumpTimeMs = unixTimeMs();
+  layer_.allocations.snapshotStarts(job.process.sequence);
   job.layout = pause.layoutOfThreads();
   ForkedChild child(std::move(line), [&](const Channel& parent) { job.run(parent); });
   layer_.identity.snapshotTaken(++sequence_, job.layout);

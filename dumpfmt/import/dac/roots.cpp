@@ -101,11 +101,11 @@ void readRoots(DacProcess& dac, HeapLayout& layout, Provenance& provenance) {
     }
   }
   if (unreadable + crashes == 0) return;
-  provenance.isIncomplete = true;
-  provenance.warnings.push_back(
+  provenance.noteLoss(
       fmt::format("The stacks of {} of the threads could not be read in full, so objects that only they hold "
                   "count as garbage.",
-                  unreadable + crashes));
+                  unreadable + crashes),
+      true);
 }
 
 }  // namespace gcdump
