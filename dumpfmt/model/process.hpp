@@ -7,6 +7,19 @@
 
 namespace gcdump {
 
+/// Whether a snapshot was taken because memory ran out, and against what. Stored in dumps: add at the end
+/// only.
+enum class MemoryEnd : std::uint8_t {
+  None,
+  // The collector could not serve an allocation:
+  HeapLimit,       ///< within the heap's hard limit;
+  ContainerLimit,  ///< within the share of the container's limit that it allows itself by default;
+  Machine,         ///< though no limit is known.
+  /// Nothing has failed yet, but the use of memory has reached the share of a limit that was being waited
+  /// for.
+  NearLimit,
+};
+
 /// A number that the source does not have is 0, and a text is empty.
 struct ProcessInfo {
   std::uint32_t pid = 0;
@@ -33,6 +46,11 @@ struct ProcessInfo {
   std::uint64_t heapHardLimit = 0;
   std::uint64_t containerLimit = 0;
 
+  MemoryEnd memoryEnd = MemoryEnd::None;
+  std::uint64_t memoryEndLimit = 0;  ///< The limit that `memoryEnd` speaks of.
+  /// The source is a core of a process that crashed, so there can be no later snapshot of it.
+  bool hasCrashed = false;
+
   std::uint64_t committedBytes = 0;  ///< By the collector.
   std::uint64_t residentBytes = 0;   ///< Of the whole process.
   std::uint64_t allocatedBytes = 0;  ///< Since the process started.
@@ -58,6 +76,9 @@ struct ProcessInfo {
     table.member("loh_threshold", &ProcessInfo::lohThreshold);
     table.member("heap_hard_limit", &ProcessInfo::heapHardLimit);
     table.member("container_limit", &ProcessInfo::containerLimit);
+    table.member("memory_end", &ProcessInfo::memoryEnd);
+    table.member("memory_end_limit", &ProcessInfo::memoryEndLimit);
+    table.member("has_crashed", &ProcessInfo::hasCrashed);
     table.member("committed_bytes", &ProcessInfo::committedBytes);
     table.member("resident_bytes", &ProcessInfo::residentBytes);
     table.member("allocated_bytes", &ProcessInfo::allocatedBytes);
