@@ -14,15 +14,17 @@ from headline import headline
 from heaps import Heaps
 from overhead import overhead
 from sweeps import huge, shapes, sizes, small
+from verdict import verdict
 
 SECTIONS = {
     section.__name__: section
     for section in (headline, overhead, explore, small, sizes, shapes, huge, engines)
 }
+DESCRIPTIONS = {name: section.__doc__ for name, section in SECTIONS.items()} | {"verdict": verdict.__doc__}
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "\n".join(f"  {name:10}{section.__doc__}" for name, section in SECTIONS.items())
+    listing = "\n".join(f"  {name:10}{text}" for name, text in DESCRIPTIONS.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description="Measures gcdump beside its peers, and prints Markdown tables.",
@@ -33,9 +35,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--scale", type=float, default=1, help="shrink the work, as in 0.01, to try a change here"
     )
+    options = parser.add_argument_group("options of verdict")
+    options.add_argument("--only", default="", metavar="REGEX", help="the cases whose Folder/Case matches")
+    options.add_argument("--dumps", type=Path, metavar="DIR", help="keep recordings here, and reuse them")
+    options.add_argument("--record-only", action="store_true", help="record into --dumps, and score nothing")
     arguments = parser.parse_args()
-    for name in set(arguments.sections) - {"all", *SECTIONS}:
-        parser.error(f"unknown section '{name}': choose from {', '.join(SECTIONS)} or all")
+    if arguments.record_only and not arguments.dumps:
+        parser.error("--record-only needs --dumps")
+    for name in set(arguments.sections) - {"all", *DESCRIPTIONS}:
+        parser.error(f"unknown section '{name}': choose from {', '.join(DESCRIPTIONS)} or all")
     return arguments
 
 
@@ -54,8 +62,11 @@ def main() -> None:
     with private_folders():
         print(describe_machine())
         heaps = Heaps(arguments.scale)
-        for name in SECTIONS if "all" in arguments.sections else arguments.sections:
-            SECTIONS[name](heaps)
+        for name in DESCRIPTIONS if "all" in arguments.sections else arguments.sections:
+            if name == "verdict":
+                verdict(arguments.only, arguments.dumps, arguments.record_only)
+            else:
+                SECTIONS[name](heaps)
 
 
 main()
