@@ -11,6 +11,7 @@
 
 #include "cli/framework/installation.hpp"
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/control/procfs.hpp"
 
 namespace gcdump {
 namespace {
@@ -72,6 +73,10 @@ std::string privateFolder() {
 Environment recorderEnvironment(const RecorderSettings& settings) {
   Environment environment = settings.toEnvironment();
   environment.emplace(environment.begin(), kCollectorVariable, installedFile(kRecorderLibrary));
+  if (const std::string own = ownVariable(kCollectorVariable);
+      !own.empty() && fileNameOf(own) != kRecorderLibrary) {
+    environment.emplace_back(kOwnCollectorVariable, own);
+  }
   return environment;
 }
 

@@ -66,7 +66,9 @@ LiveProcess liveProcessWithPid(std::uint32_t pid) {
     if (recorder.pid() == pid) matches.push_back({std::nullopt, std::move(recorder)});
   }
   const ProcessView process(pid);
-  if (matches.empty() && process.exists() && !process.isVisible()) {
+  // In this order, since a process that exits becomes invisible to everyone.
+  if (matches.empty() && !process.isVisible() && process.exists()) {
+    if (process.isExiting()) throw Error(fmt::format("process {} is exiting, or has exited", pid));
     throw Error(
         fmt::format("process {} belongs to another user; only that user or root may ask it for a dump", pid));
   }

@@ -76,7 +76,7 @@ std::string whyNoRecorderAnswers(std::uint32_t pid) {
   if (!process.variable(kCollectorVariable).ends_with(kRecorderLibrary)) return {};
   if (!process.hasLoaded(kRecorderLibrary))
     return "its runtime is older than .NET 10, which the recorder needs";
-  if (isSdkTool(programNamedBy(process.arguments()))) return "the SDK's own tools are not recorded";
+  if (process.isSdkTool()) return "the SDK's own tools are not recorded";
   return "its recorder has no socket in " + socketFolderOfProcess(process) + "; set " +
          kSocketFolderVariable + " to a folder that the program can write to";
 }

@@ -11,6 +11,23 @@
 #include "dumpfmt/base/file.hpp"
 
 namespace gcdump {
+namespace {
+
+bool isAssembly(const std::string& path) {
+  return path.ends_with(".dll") || path.ends_with(".exe");
+}
+
+/// The assembly that `dotnet` is told to run, or else the first argument.
+std::string entryFileIn(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) return {};
+  if (fileNameOf(arguments[0]) != "dotnet") return arguments[0];
+  std::size_t index = arguments.size() > 1 && arguments[1] == "exec" ? 2 : 1;
+  // Each of the host's own options has a value.
+  while (index < arguments.size() && arguments[index].starts_with("--")) index += 2;
+  return arguments[index < arguments.size() && isAssembly(arguments[index]) ? index : 0];
+}
+
+}  // namespace
 
 std::string readKernelFile(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
@@ -71,7 +88,30 @@ bool ProcessView::isVisible() const {
 }
 
 bool ProcessView::isSnapshotChild() const {
-  return readKernelFile(folder_ + "/comm").starts_with(kSnapshotChildName);
+  const std::string name = readKernelFile(folder_ + "/comm");
+  return name.starts_with(kSnapshotChildName) || name.starts_with(kSnapshotKeeperName);
+}
+
+bool ProcessView::isExiting() const {
+  // Anyone may read this file, and it has sizes for as long as there is an address space.
+  const std::string status = readKernelFile(folder_ + "/status");
+  return lineAfter(status, "VmSize:").empty() && leadingNumber(lineAfter(status, "Kthread:")) == 0;
+}
+
+bool ProcessView::isSdkTool() const {
+  // These are also started from elsewhere: through PATH, or out of a package.
+  constexpr std::array kTools = {"dotnet", "MSBuild", "VBCSCompiler",   "csc",
+                                 "vbc",    "rzc",     "vstest.console", "datacollector"};
+  const std::vector<std::string> words = arguments();
+  const std::string program = programNamedBy(words);
+  if (std::ranges::find(kTools, program) != kTools.end()) return true;
+  // These lie in the SDK, but run the user's code.
+  if (program == "testhost" || program == "fsi") return false;
+  constexpr std::string_view kSdks = "/sdk/";
+  const std::string file = entryFileIn(words);
+  const std::size_t sdks = file.rfind(kSdks);
+  const std::size_t end = sdks == std::string::npos ? sdks : file.find('/', sdks + kSdks.size());
+  return end != std::string::npos && access(reach(file.substr(0, end) + "/dotnet.dll").c_str(), F_OK) == 0;
 }
 
 std::vector<std::string> ProcessView::arguments() const {
@@ -101,15 +141,9 @@ std::uint64_t ProcessView::residentBytes() const {
 }
 
 std::string programNamedBy(const std::vector<std::string>& arguments) {
-  if (arguments.empty()) return {};
-  std::string host = fileNameOf(arguments[0]);
-  if (host != "dotnet") return host;
-  std::size_t index = arguments.size() > 1 && arguments[1] == "exec" ? 2 : 1;
-  // Each of the host's own options has a value.
-  while (index < arguments.size() && arguments[index].starts_with("--")) index += 2;
-  const std::string assembly = index < arguments.size() ? fileNameOf(arguments[index]) : "";
-  const bool isAssembly = assembly.ends_with(".dll") || assembly.ends_with(".exe");
-  return isAssembly ? assembly.substr(0, assembly.size() - 4) : host;
+  const std::string file = entryFileIn(arguments);
+  const std::string name = fileNameOf(file);
+  return isAssembly(file) && file != arguments[0] ? name.substr(0, name.rfind('.')) : name;
 }
 
 }  // namespace gcdump

@@ -25,8 +25,9 @@ std::string_view lineAfter(std::string_view text, std::string_view key);
 
 std::string fileNameOf(const std::string& path);
 
-/// The name of the copy of a process that a recorder forks for a snapshot.
+/// The names of the copy of a process that a recorder forks for a snapshot, and of that copy's parent.
 inline constexpr const char* kSnapshotChildName = "gcdump-child";
+inline constexpr const char* kSnapshotKeeperName = "gcdump-keeper";
 
 class ProcessView {
  public:
@@ -37,7 +38,13 @@ class ProcessView {
   bool exists() const;
   /// Whether the caller is allowed to look into it.
   bool isVisible() const;
+  /// Whether it has let go of its memory, and is on its way out or waits for its parent.
+  bool isExiting() const;
+  /// Whether it is a snapshot's child or keeper.
   bool isSnapshotChild() const;
+  /// Whether it is one of the SDK's own programs. Those inherit the recorder's variables from `dotnet run` or
+  /// `dotnet test`, and are left unrecorded.
+  bool isSdkTool() const;
   std::vector<std::string> arguments() const;
   /// As it was when the process started.
   std::string variable(std::string_view name) const;

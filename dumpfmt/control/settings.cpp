@@ -76,12 +76,6 @@ std::string socketFolderOf(const VariableLookup& variable) {
   return "/tmp";
 }
 
-bool isSdkTool(const std::string& program) {
-  constexpr std::array kTools = {"dotnet", "MSBuild",        "VBCSCompiler",
-                                 "rzc",    "vstest.console", "datacollector"};
-  return std::ranges::find(kTools, program) != kTools.end();
-}
-
 std::string newDumpName(const std::string& program, std::uint32_t pid) {
   constexpr std::size_t kMaxProgramLength = 100;
   std::string name = program.substr(0, kMaxProgramLength);

@@ -15,6 +15,8 @@ inline constexpr const char* kEnginesLibrary = "libgcdump_engines.so";
 /// The runtime's own collector as a library, which ships beside libcoreclr.so.
 inline constexpr const char* kStockLibrary = "libclrgcexp.so";
 inline constexpr const char* kCollectorVariable = "DOTNET_GCPath";
+/// Where `gcdump run` moves what kCollectorVariable named before.
+inline constexpr const char* kOwnCollectorVariable = "GCDUMP_GC_PATH";
 inline constexpr const char* kSocketFolderVariable = "GCDUMP_SOCKET_DIR";
 inline constexpr const char* kStockEngine = "stock";
 
@@ -52,9 +54,6 @@ struct RecorderSettings {
 
 /// Where a process with these variables has its socket, or looks for others'.
 std::string socketFolderOf(const VariableLookup& variable);
-
-/// The SDK's own programs inherit the variables from `dotnet run` or `dotnet test`, and are left unrecorded.
-bool isSdkTool(const std::string& program);
 
 /// "App-20250131-235959.123-4711.dump", in UTC, so that a program's dumps sort by age.
 std::string newDumpName(const std::string& program, std::uint32_t pid);

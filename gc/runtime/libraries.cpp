@@ -1,8 +1,10 @@
 #include "gc/runtime/libraries.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/control/settings.hpp"
 
 namespace gcdump {
 namespace {
@@ -10,6 +12,17 @@ namespace {
 std::string fileOfCode(const void* address) {
   Dl_info info{};
   return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
+/// For a setting that is to come from the runtime's properties alone.
+constexpr const char* kNoVariable = "GCDumpNoSuchSetting";
+
+std::string settingOf(gcapi::ExecutionEngine& runtime, const char* variable, const char* property) {
+  const char* value = nullptr;
+  if (!runtime.textSetting(variable, property, &value)) return {};
+  std::string text = value;
+  runtime.freeTextSetting(value);
+  return text;
 }
 
 }  // namespace
@@ -31,11 +44,22 @@ void* CollectorLibrary::findSymbol(const char* symbol) const {
 }
 
 bool isKnownInterface(const gcapi::VersionInfo& stock) {
-  constexpr std::uint32_t kMajor = 5;
   constexpr std::uint32_t kMinorOfNet10 = 5;
   constexpr std::uint32_t kMinorOfNet11 = 9;
-  return stock.majorVersion == kMajor && stock.minorVersion >= kMinorOfNet10 &&
+  return stock.majorVersion == gcapi::kMajorVersion && stock.minorVersion >= kMinorOfNet10 &&
          stock.minorVersion <= kMinorOfNet11;
+}
+
+std::string chosenCollector(gcapi::ExecutionEngine& runtime, const std::string& runtimeFolder) {
+  // The recorder's own path hides these three from the runtime.
+  for (std::string path : {ownVariable(kOwnCollectorVariable), ownVariable("COMPlus_GCPath"),
+                           settingOf(runtime, kNoVariable, "System.GC.Path")}) {
+    if (!path.empty()) return path;
+  }
+  const std::string name = settingOf(runtime, "GCName", "System.GC.Name");
+  if (name.empty()) return {};
+  const std::string beside = settingOf(runtime, kNoVariable, "APP_CONTEXT_BASE_DIRECTORY") + name;
+  return beside != name && access(beside.c_str(), R_OK) == 0 ? beside : runtimeFolder + name;
 }
 
 std::string folderOfCode(const void* address) {

@@ -22,6 +22,8 @@ class CollectorLibrary {
     return reinterpret_cast<Function>(findSymbol(symbol));
   }
 
+  bool operator==(const CollectorLibrary&) const = default;
+
  private:
   void* findSymbol(const char* symbol) const;
 
@@ -30,6 +32,10 @@ class CollectorLibrary {
 
 /// Whether gc/runtime/interface.hpp describes the runtime whose stock collector has this version.
 bool isKnownInterface(const gcapi::VersionInfo& stock);
+
+/// The collector's library that the runtime would have loaded without the recorder. Empty for its built-in
+/// one.
+std::string chosenCollector(gcapi::ExecutionEngine& runtime, const std::string& runtimeFolder);
 
 /// The folder of the library or program that holds an address, with a slash at the end.
 std::string folderOfCode(const void* address);

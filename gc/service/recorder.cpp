@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "gc/system/quiet_fork.hpp"
+
 namespace gcdump {
 namespace {
 
@@ -24,6 +26,7 @@ Recorder::Recorder(RecorderSettings settings, std::string program, std::string r
                .engine = settings_.engine} {}
 
 void Recorder::record(const RunningEngine& engine, Address contractDescriptor) {
+  QuietFork::prepare();
   layer_.emplace(engine);
   snapshotter_.emplace(*layer_, process_, contractDescriptor);
   automaticDumps_.emplace(

@@ -39,7 +39,7 @@ Startup::Startup(const gcapi::VersionInfo& runtime, const void* runtimeCode)
       program_(programNamedBy(ProcessView().arguments())),
       engine_(folderOfCode(runtimeCode) + kStockLibrary),
       version_(engine_.handshake(runtime)) {
-  if (isSdkTool(program_)) return;
+  if (isSdkTool_) return;
   readSettings();
   if (!isKnownInterface(version_)) refusal_ = whyUnknown(version_);
   if (settings_.engine != kStockEngine || settings_.printsStats) loadOwnEngines();
@@ -67,15 +67,14 @@ void Startup::loadOwnEngines() {
 }
 
 void Startup::honourChosenCollector(gcapi::ExecutionEngine& runtime) {
-  const char* setting = nullptr;
-  if (settings_.engine != kStockEngine || !runtime.textSetting("GCName", "System.GC.Name", &setting)) return;
-  const std::string name = setting;
-  runtime.freeTextSetting(setting);
-  if (name == kStockLibrary || name == kRecorderLibrary) return;
+  const std::string path = chosenCollector(runtime, folderOfCode(runtimeCode_));
+  if (settings_.engine != kStockEngine || path.empty() || fileNameOf(path) == kRecorderLibrary) return;
   try {
-    engine_ = CollectorLibrary(folderOfCode(runtimeCode_) + name);
+    const CollectorLibrary chosen(path);
+    if (chosen == engine_) return;
+    engine_ = chosen;
     engine_.handshake(runtimeVersion_);
-    refusal_ = "it has chosen " + name + " as its collector, which the recorder does not know";
+    refusal_ = "it has chosen " + path + " as its collector, which the recorder does not know";
   } catch (const Error& error) {
     warnHost(program_ + " runs on the stock collector: " + error.what());
   }
@@ -83,11 +82,11 @@ void Startup::honourChosenCollector(gcapi::ExecutionEngine& runtime) {
 
 gcapi::Status Startup::initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
                                   gcapi::HandleManager** handles, gcapi::DebuggerVariables* variables) {
-  // The slots of a runtime that we do not know must not be called.
-  if (isKnownInterface(version_)) honourChosenCollector(*runtime);
+  // Slots keep their places within a major version. Those of another must not be called.
+  if (version_.majorVersion == gcapi::kMajorVersion) honourChosenCollector(*runtime);
   const gcapi::Status status = engine_.find<gcapi::InitializeFunction>(gcapi::kInitializeSymbol)(
       runtime, collector, handles, variables);
-  if (status < 0 || isSdkTool(program_)) return status;
+  if (status < 0 || isSdkTool_) return status;
   try {
     startRecorder({*runtime, **collector, **handles, settings_.engine == kStockEngine ? variables : nullptr,
                    engine_.find<gcapi::ScanRegisteredFunction>(gcapi::kScanRegisteredSymbol)});

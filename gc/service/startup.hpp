@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/control/settings.hpp"
 #include "gc/runtime/engine.hpp"
 #include "gc/runtime/libraries.hpp"
@@ -31,6 +32,7 @@ class Startup {
   const gcapi::VersionInfo runtimeVersion_;
   const void* const runtimeCode_;
   const std::string program_;
+  const bool isSdkTool_ = ProcessView().isSdkTool();
   RecorderSettings settings_;
   CollectorLibrary engine_;
   gcapi::VersionInfo version_;

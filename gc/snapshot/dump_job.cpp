@@ -32,18 +32,21 @@ std::string asLines(const std::vector<std::string>& warnings) {
 }  // namespace
 
 void DumpJob::run(const Channel& parent) {
-  becomeExpendable(host, deadline);
+  releaseFilesExcept({parent.descriptor(), file});
+  const SharedMappings shared(layout.regions);
+  parent.send({{"released", "1"}});
+  dropSignalHandlers(deadline);
+  becomeFirstVictim();
   if (isMemoryTight) growSlowly();
-  closeDescriptorsExcept({parent.descriptor(), file});
   forbidCoreFile();
-  const std::vector<MemoryRange> code = copyRuntimeMappings();
+  shared.copyRuntime();
   parent.send({{"copied", "1"}});
 
   Snapshot snapshot;
   snapshot.process = std::move(process);
   snapshot.provenance.warnings = std::move(warnings);
   capture(snapshot);
-  findWriteBarrier(code, layer.cardTable, snapshot.gc);
+  findWriteBarrier(shared.runtimeCode(), layer.cardTable, snapshot.gc);
 
   auto result = fromMessage<SnapshotResult>(parent.receive().value_or(Message{}));
   snapshot.process.pauseMicroseconds = result.pauseMicroseconds;

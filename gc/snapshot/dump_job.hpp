@@ -11,7 +11,6 @@ namespace gcdump {
 struct DumpJob {
   const Layer& layer;
   Address contractDescriptor{};
-  pid_t host = 0;
   Deadline deadline;
   int file = -1;
   bool keepsValues = false;

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <functional>
 #include <optional>
 
 #include "dumpfmt/control/channel.hpp"
+#include "gc/system/quiet_fork.hpp"
 
 namespace gcdump {
 
-/// A forked copy of this process and the line to it. The child does not outlive this object. It reports over
-/// the line, since a host that ignores SIGCHLD, or reaps every child, takes its exit status away.
+/// A forked copy of this process and the line to it. The child does not outlive this object.
 class ForkedChild {
  public:
   /// Throws if the fork fails. The child runs `work`, sends what that throws as a failure, and exits.
@@ -24,10 +22,8 @@ class ForkedChild {
   std::optional<Message> receive(std::chrono::milliseconds limit);
 
  private:
-  int reap();
-
   Channel line_;
-  pid_t pid_ = 0;
+  QuietFork process_;
 };
 
 }  // namespace gcdump

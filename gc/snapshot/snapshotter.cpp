@@ -1,7 +1,5 @@
 #include "gc/snapshot/snapshotter.hpp"
 
-#include <unistd.h>
-
 #include "gc/snapshot/configuration.hpp"
 #include "gc/snapshot/forked_child.hpp"
 #include "gc/snapshot/memory_guard.hpp"
@@ -52,6 +50,7 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   job.layout = pause.layoutOfThreads();
   ForkedChild child(std::move(line), [&](const Channel& parent) { job.run(parent); });
   layer_.identity.snapshotTaken(++sequence_, job.layout);
+  fromMessage<SnapshotResult>(attempt.awaitMessage(child, guard));
   const std::uint64_t pauseMicroseconds = pause.end().count();
   inRuntime.unlock();
 
@@ -84,7 +83,7 @@ void Snapshotter::requireOpen() const {
 }
 
 DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Attempt& attempt) {
-  DumpJob job{layer_, contractDescriptor_, getpid(), attempt.deadline, file, request.keepsValues};
+  DumpJob job{layer_, contractDescriptor_, attempt.deadline, file, request.keepsValues};
   if (request.settleLimitMs != 0) {
     // Half of the time limit is kept for the snapshot itself.
     const milliseconds limit(std::min(request.settleLimitMs, request.timeLimitMs / 2));

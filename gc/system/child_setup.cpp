@@ -4,11 +4,11 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 
 #include "dumpfmt/base/file.hpp"
 #include "dumpfmt/control/procfs.hpp"
@@ -16,21 +16,24 @@
 namespace gcdump {
 namespace {
 
-void makePrivate(std::uintptr_t start, std::uintptr_t end) {
-  if (start == end) return;
-  const std::size_t size = end - start;
-  void* shared = reinterpret_cast<void*>(start);
-  void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (copy == MAP_FAILED) throwSystemError("cannot copy the runtime's types");
-  std::memcpy(copy, shared, size);
-  if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, shared) == MAP_FAILED) {
-    throwSystemError("cannot copy the runtime's types");
+void* startOf(const MemoryRange& range) {
+  return const_cast<std::byte*>(range.bytes.data());
+}
+
+/// Returns false on a kernel before 5.9, or where a sandbox refuses the call.
+bool closeRangesAround(std::initializer_list<int> kept) {
+  for (unsigned first = 0;;) {
+    unsigned next = ~0U;
+    for (const unsigned number : kept) next = number >= first ? std::min(next, number) : next;
+    if (next > first && syscall(SYS_close_range, first, next - 1, 0) != 0) return false;
+    if (next == ~0U) return true;
+    first = next + 1;
   }
 }
 
 }  // namespace
 
-void becomeExpendable(pid_t host, Deadline deadline) {
+void dropSignalHandlers(Deadline deadline) {
   for (int number = 1; number < NSIG; ++number) {
     // A write that fails is to be reported, not died of.
     std::signal(number, number == SIGPIPE || number == SIGXFSZ ? SIG_IGN : SIG_DFL);
@@ -39,45 +42,61 @@ void becomeExpendable(pid_t host, Deadline deadline) {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
 
-  prctl(PR_SET_NAME, kSnapshotChildName);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != host) _exit(EXIT_FAILURE);
   // The host enforces the deadline. This is for a host that is stopped.
   const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - std::chrono::steady_clock::now());
   alarm(std::max<std::int64_t>(left.count(), 0) + 1);
-
-  const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
-  constexpr std::string_view kFirstVictim = "1000";
-  [[maybe_unused]] const ssize_t written = write(score.get(), kFirstVictim.data(), kFirstVictim.size());
 }
 
-std::vector<MemoryRange> copyRuntimeMappings() {
-  std::vector<MemoryRange> executable;
-  std::uintptr_t runStart = 0;
-  std::uintptr_t runEnd = 0;
-  for (const std::string& line : splitText(readKernelFile("/proc/self/maps"), '\n')) {
-    // start-end rwxs offset device inode name
-    const std::string_view permissions = std::string_view(line).substr(line.find(' ') + 1);
-    if (line.find("doublemapper") == std::string::npos || permissions[0] != 'r') continue;
-    const std::uintptr_t start = leadingNumber(line, 16);
-    if (start != runEnd) {
-      makePrivate(runStart, runEnd);
-      runStart = start;
-    }
-    runEnd = leadingNumber(std::string_view(line).substr(line.find('-') + 1), 16);
-    if (permissions[2] == 'x') {
-      executable.push_back({Address{start}, {reinterpret_cast<const std::byte*>(start), runEnd - start}});
-    }
-  }
-  makePrivate(runStart, runEnd);
-  return executable;
-}
-
-void closeDescriptorsExcept(std::initializer_list<int> kept) {
+void releaseFilesExcept(std::initializer_list<int> kept) {
+  [[maybe_unused]] const int outcome = chdir("/");
+  if (closeRangesAround(kept)) return;
   for (const std::string& name : namesIn("/proc/self/fd")) {
     const auto number = static_cast<int>(leadingNumber(name));
     if (std::ranges::find(kept, number) == kept.end()) close(number);
   }
+}
+
+SharedMappings::SharedMappings(std::span<const Region> heap) {
+  for (const std::string& line : splitText(readKernelFile("/proc/self/maps"), '\n')) {
+    // start-end rwxs offset device inode name
+    const std::string_view permissions = std::string_view(line).substr(line.find(' ') + 1, 4);
+    const std::uintptr_t start = leadingNumber(line, 16);
+    const std::uintptr_t end = leadingNumber(std::string_view(line).substr(line.find('-') + 1), 16);
+    const MemoryRange range{Address{start}, {reinterpret_cast<const std::byte*>(start), end - start}};
+    if (line.find("doublemapper") != std::string::npos) {
+      if (permissions.starts_with('r')) runtime_.push_back(range);
+      if (permissions.starts_with("r-x")) runtimeCode_.push_back(range);
+      continue;
+    }
+    // Memory without a file has this name. The runtime keeps assemblies there that were loaded from bytes.
+    if (!permissions.ends_with('s') || line.find(" /dev/zero") != std::string::npos) continue;
+    const bool holdsObjects = std::ranges::any_of(
+        heap, [&](const Region& region) { return region.start < range.end() && range.start < region.end; });
+    // A shared mapping can be made writable only if its file was opened for writing.
+    if (!holdsObjects && mprotect(startOf(range), range.bytes.size(), PROT_READ | PROT_WRITE) == 0) {
+      munmap(startOf(range), range.bytes.size());
+    }
+  }
+}
+
+void SharedMappings::copyRuntime() const {
+  const Memory joined(runtime_);
+  for (const MemoryRange& range : joined.ranges()) {
+    const std::size_t size = range.bytes.size();
+    void* copy =
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (copy == MAP_FAILED) throwSystemError("cannot copy the runtime's types");
+    std::memcpy(copy, range.bytes.data(), size);
+    if (mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, startOf(range)) == MAP_FAILED) {
+      throwSystemError("cannot copy the runtime's types");
+    }
+  }
+}
+
+void becomeFirstVictim() {
+  const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  constexpr std::string_view kFirstVictim = "1000";
+  [[maybe_unused]] const ssize_t written = write(score.get(), kFirstVictim.data(), kFirstVictim.size());
 }
 
 void forbidCoreFile() {

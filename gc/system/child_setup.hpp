@@ -1,30 +1,47 @@
 // The first steps of a forked child, which make it harmless to its host and independent of it.
 #pragma once
 
-#include <sys/types.h>
-
 #include <initializer_list>
+#include <span>
 
 #include "dumpfmt/clr/memory.hpp"
+#include "dumpfmt/model/gc_state.hpp"
 #include "gc/system/host.hpp"
 
 namespace gcdump {
 
 /// Drops the host's signal handlers, one of which would delete its diagnostics socket. Makes the caller die
-/// with `host`, at the deadline, and first of all when memory runs out.
-void becomeExpendable(pid_t host, Deadline deadline);
+/// at the deadline.
+void dropSignalHandlers(Deadline deadline);
 
-/// Replaces the mappings that the runtime shares between its writable and executable views, and so also with
-/// a child, by private copies. They hold its types and its code. Returns those that were executable.
-std::vector<MemoryRange> copyRuntimeMappings();
+/// Closes the inherited descriptors, and leaves the working folder. While a child has them, the host cannot
+/// bind a port again, run or lock a file that it wrote, or unmount; and its peers wait for a pipe's end.
+void releaseFilesExcept(std::initializer_list<int> kept);
 
-/// Inherited pipes and sockets would keep the host's peers waiting for their end.
-void closeDescriptorsExcept(std::initializer_list<int> kept);
+/// The mappings that a fork shares rather than copies.
+class SharedMappings {
+ public:
+  /// Lists them, and unmaps those that keep a file open for writing, unless they hold one of `heap`.
+  explicit SharedMappings(std::span<const Region> heap);
+
+  /// The runtime shares its types and code between a writable and an executable view, and so also with a
+  /// child. This replaces them by private copies.
+  void copyRuntime() const;
+  /// The parts of those that are executable.
+  const std::vector<MemoryRange>& runtimeCode() const { return runtimeCode_; }
+
+ private:
+  std::vector<MemoryRange> runtime_;
+  std::vector<MemoryRange> runtimeCode_;
+};
+
+/// Asks the kernel to kill the caller first when memory runs out.
+void becomeFirstVictim();
 
 /// Keeps a crash from writing the host's memory to disk. The caller can no longer list its descriptors.
 void forbidCoreFile();
 
-/// Keeps to one core and to small pages, so that memory grows slowly enough to be watched.
+/// Keeps to one core and to small pages, so that memory grows little, and slowly enough to be watched.
 void growSlowly();
 
 }  // namespace gcdump

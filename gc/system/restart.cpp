@@ -67,6 +67,8 @@ void restartUnrecorded(const void* runtimeCode) {
   arguments.push_back(nullptr);
   removeRuntimeEndpoints();
   unsetenv(kCollectorVariable);
+  if (const std::string own = ownVariable(kOwnCollectorVariable); !own.empty())
+    setenv(kCollectorVariable, own.c_str(), 1);
   // Under its own name, which /proc/self/exe would not keep.
   const std::unique_ptr<char, void (*)(void*)> program(realpath("/proc/self/exe", nullptr), std::free);
   if (program) execv(program.get(), arguments.data());

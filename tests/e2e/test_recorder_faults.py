@@ -32,6 +32,11 @@ def children_of(pid):
     return [int(word) for word in run("pgrep", "-P", pid, status=None).stdout.split()]
 
 
+def snapshots_of(program):
+    """The processes that walk its heap. Each has a keeper for its parent."""
+    return [child for keeper in children_of(program.pid) for child in children_of(keeper)]
+
+
 def state_of(pid):
     with contextlib.suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
@@ -65,7 +70,7 @@ def frozen_snapshot(program, path, *options):
     for _ in range(20):
         client = start_collect(program, path, *options)
         while client.poll() is None:
-            for child in filter(stop_if_at_work, children_of(program.pid)):
+            for child in filter(stop_if_at_work, snapshots_of(program)):
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     client.wait(0.1)
                 if client.poll() is None:
@@ -136,6 +141,15 @@ def test_a_killed_child(host, tmp_path, private_folder, number):
     assert_unharmed(host, tmp_path)
 
 
+def test_a_killed_keeper_takes_the_child_along(host, tmp_path):
+    client, child = frozen_snapshot(host, tmp_path / "a.dump")
+    (keeper,) = children_of(host.pid)
+    assert {row["pid"] for row in report("ps")}.isdisjoint({keeper, child})
+    os.kill(keeper, signal.SIGKILL)
+    assert "ended by signal 9" in failure_of(client)
+    assert_unharmed(host, tmp_path)
+
+
 def test_a_child_that_hangs(host, tmp_path):
     client, _ = frozen_snapshot(host, tmp_path / "a.dump", "-t", "2")
     assert "time limit" in failure_of(client)
@@ -153,7 +167,7 @@ def test_two_collects_at_once_take_turns(host, tmp_path):
     first, child = frozen_snapshot(host, tmp_path / "a.dump")
     second = start_collect(host, tmp_path / "b.dump")
     assert "time limit" in gcdump("collect", "-p", host.pid, "-t", 0.2, cwd=tmp_path, status=2).stderr
-    assert children_of(host.pid) == [child]
+    assert snapshots_of(host) == [child]
     os.kill(child, signal.SIGCONT)
     for client, name in [(first, "a.dump"), (second, "b.dump")]:
         assert client.communicate(timeout=TIMEOUT)[1] == ""
@@ -168,6 +182,12 @@ def test_an_exit_in_the_middle_of_a_snapshot(host, tmp_path):
     assert "exited" in failure_of(client)
     wait_until(lambda: state_of(child) in ("Z", None))
     assert not list(tmp_path.iterdir()) and not os.path.exists(socket)
+
+
+def test_a_process_that_has_exited_is_not_blamed_on_another_user(host, tmp_path):
+    os.kill(host.pid, signal.SIGKILL)
+    wait_until(lambda: state_of(host.pid) == "Z")
+    assert "has exited" in gcdump("collect", "-p", host.pid, cwd=tmp_path, status=2).stderr
 
 
 def test_a_host_that_ignores_its_children(start, recorded, tmp_path):

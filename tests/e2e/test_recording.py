@@ -1,10 +1,12 @@
 """The commands run, env, ps and collect, on real programs."""
 
+import json
 import os
 import shutil
 import signal
 import stat
 import time
+from pathlib import Path
 
 import pytest
 import runtimes
@@ -186,8 +188,12 @@ def test_a_no_gc_region_outlasts_a_snapshot(start, recorded, tmp_path):
     assert program.step("latency") == ["NoGCRegion"]
 
 
-def test_the_sdk_is_not_recorded(tmp_path):
-    gcdump("run", "--at-exit", "-o", tmp_path, "--", "dotnet", "--version")
+@pytest.mark.parametrize("command", ["--version", "csc.dll", "vbc.dll", "watch", "format"])
+def test_the_sdk_is_not_recorded(tmp_path, command):
+    version, _, root = run("dotnet", "--list-sdks").stdout.splitlines()[-1].partition(" ")
+    compiler = Path(root.strip("[]"), version, "Roslyn/bincore", command)
+    words = [compiler, "-version"] if command.endswith(".dll") else [command, "--version"]
+    gcdump("run", "--at-exit", "-o", tmp_path, "--", "dotnet", *dict.fromkeys(words))
     assert not list(tmp_path.iterdir())
 
 
@@ -224,7 +230,33 @@ def test_a_child_whose_runtime_lacks_the_stock_collector_runs_on(start, recorded
     assert program.stop() == 0
 
 
-def test_a_collector_that_the_program_chose_is_kept(start, recorded):
-    program = start(recorded, env={"DOTNET_GCName": "libclrgc.so"})
+@pytest.mark.parametrize(
+    "variable, key, value",
+    [
+        ("DOTNET_GCName", None, "libclrgc.so"),
+        ("DOTNET_GCName", None, "libown.so"),
+        ("DOTNET_GCPath", None, "{app}/libown.so"),
+        ("COMPlus_GCPath", None, "{app}/libown.so"),
+        (None, "System.GC.Name", "libown.so"),
+        (None, "System.GC.Path", "{app}/libown.so"),
+    ],
+)
+def test_a_collector_that_the_program_chose_is_kept(start, recorded, tmp_path, variable, key, value):
+    app = shutil.copytree(recorded.parent, tmp_path / "app")
+    shutil.copy(runtimes.folder(runtimes.NET10) / "libclrgc.so", app / "libown.so")
+    value = value.format(app=app)
+    if key:
+        path = app / "Recorded.runtimeconfig.json"
+        settings = json.loads(path.read_text())
+        settings["runtimeOptions"]["configProperties"][key] = value
+        path.write_text(json.dumps(settings))
+    launcher = runtimes.launcher(runtimes.NET10)
+    program = start(app / recorded.name, launcher=launcher, env={variable: value} if variable else {})
     program.step("churn 100")
-    assert "libclrgc.so" in listed(program.pid)["note"]
+    assert program.stderr == ""
+    assert value in listed(program.pid)["note"]
+    assert value in Path(f"/proc/{program.pid}/maps").read_text()
+
+
+def test_a_program_that_names_the_stock_collector_is_recorded(start, recorded):
+    assert listed(start(recorded, env={"DOTNET_GCName": "libclrgcexp.so"}).pid)["recorder"] == "stock"

@@ -63,7 +63,7 @@ TEST_CASE("a program is named by its entry assembly") {
   CHECK(programNamedBy({"dotnet", "exec", "--depsfile", "a.json", "/x/testhost.dll"}) == "testhost");
   CHECK(programNamedBy({"dotnet", "--roll-forward", "Major", "App.dll"}) == "App");
   CHECK(programNamedBy({"./Shop", "plugin.dll"}) == "Shop");
-  CHECK(isSdkTool(programNamedBy({"dotnet", "test", "Tests.dll"})));
+  CHECK(programNamedBy({"dotnet", "test", "Tests.dll"}) == "dotnet");
 }
 
 TEST_CASE("a program's name cannot steer where its dump goes") {
