@@ -42,7 +42,8 @@ class CollectCommand : public Command {
     usage.add({"--settle-limit", &settleLimit_, "Wait this long for finalizers. Default: 5", "SECONDS"});
     usage.add({"--values", &request_.keepsValues, "Include strings and field values, which are user data"});
     usage.add({"--label", &request_.label, "A name to store in the dump", "TEXT"});
-    usage.add({"--pause", &mayPause_, "Allow a process without the recorder to be frozen for seconds"});
+    usage.add({"--pause", &request_.mayPause,
+               "Allow the process to be frozen for seconds, if it has no recorder or is short of memory"});
     usage.add(
         {"--runtime", &runtimeFolders_, "With --pause: a folder with the process's .NET runtime", "DIR"});
     usage.add({"-q,--quiet", &isQuiet_, "Print only warnings and errors"});
@@ -90,10 +91,24 @@ class CollectCommand : public Command {
     const std::string reason = process.whyUnrecorded();
     try {
       if (!reason.empty()) return dumpByPausing(process, reason, file);
-      showProgress("Taking a snapshot");
-      return process.recorder->takeSnapshot(request_, file.descriptor());
+      return askRecorder(*process.recorder, file);
     } catch (const Error& error) {
       throw Error(fmt::format("no dump of process {}: {}", process.pid(), error.what()));
+    }
+  }
+
+  SnapshotResult askRecorder(const RecorderClient& recorder, const AtomicFile& file) const {
+    for (SnapshotRequest request = request_;; request.mayPause = true) {
+      try {
+        showProgress("Taking a snapshot");
+        return recorder.takeSnapshot(request, file.descriptor());
+      } catch (const NeedsPause&) {
+        if (request.mayPause ||
+            !userAgrees("Memory is too short for a dump while this process runs. It can be paused instead, "
+                        "for about a second for each gigabyte of its heap."))
+          throw;
+        file.clear();
+      }
     }
   }
 
@@ -104,7 +119,7 @@ class CollectCommand : public Command {
     if (request_.settleLimitMs != 0) throw Error(unrecorded + " --settle needs it.");
     const Values values = request_.keepsValues ? Values::Keep : Values::Omit;
     const auto obtainConsent = [&](const std::string& consequences) {
-      if (!mayPause_ && !userAgrees("This process has no recorder. " + consequences)) {
+      if (!request_.mayPause && !userAgrees("This process has no recorder. " + consequences)) {
         throw Error(unrecorded + " " + consequences + " Add --pause to allow that.");
       }
       showProgress("Taking a core and converting it");
@@ -140,7 +155,6 @@ class CollectCommand : public Command {
   std::string timeout_;
   bool settles_ = false;
   std::string settleLimit_;
-  bool mayPause_ = false;
   bool isQuiet_ = false;
   std::vector<std::string> runtimeFolders_;
   SnapshotRequest request_;

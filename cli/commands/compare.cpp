@@ -24,7 +24,8 @@ bool engineHasFlavour(const std::string& engine, const std::string& flavour) {
 
 /// Variables take precedence over the program's runtimeconfig.json.
 Environment environmentOf(const Contestant& contestant) {
-  Environment environment = recorderEnvironment({.engine = contestant.engine, .printsStats = true});
+  Environment environment =
+      recorderEnvironment({.engine = contestant.engine, .printsStats = true, .atOutOfMemory = false});
   const auto set = [&](const char* name, bool isOn) { environment.emplace_back(name, isOn ? "1" : "0"); };
   set("DOTNET_gcServer", contestant.flavour == "server" || contestant.flavour == "datas");
   set("DOTNET_gcConcurrent", contestant.flavour != "workstation");

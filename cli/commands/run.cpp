@@ -28,7 +28,7 @@ class RunCommand : public Command {
     if (command_.empty()) throw Error("name the program after `--`, as in `gcdump run -- dotnet App.dll`");
     RecorderSettings settings = options_.settings();
     requireStockCollector(command_);
-    if (settings.hasTriggers()) {
+    if (settings.hasTriggers() || !settings.outputFolder.empty()) {
       if (settings.outputFolder.empty()) settings.outputFolder = std::filesystem::current_path();
       requireWritableFolder(settings.outputFolder);
     }

@@ -11,7 +11,12 @@ void RecorderOptions::declare(Usage& usage) {
   usage.add({"--every", &every_, "Take a dump at this interval, such as 30s or 5m", "TIME"});
   usage.add(
       {"--when-heap", &whenHeap_, "Take one dump when the heap reaches this size, such as 2GB", "SIZE"});
+  usage.add({"--when-memory", &whenMemory_,
+             "Take one dump when this share of the memory limit is in use, such as 80%", "SHARE"});
   usage.add({"--at-exit", &plain_.atExit, "Take a dump when the program exits"});
+  usage.add({"--no-oom-dump", &skipsOutOfMemory_, "Take no dump when the heap runs out of memory"});
+  usage.add({"--pause", &plain_.mayPause,
+             "Where memory is short, let --every and --when-heap pause the program for seconds"});
   usage.add({"--keep", &plain_.keep,
              "Keep a process's newest N automatic dumps. Default: " + std::to_string(plain_.keep), "N"});
   usage.add(
@@ -33,6 +38,8 @@ RecorderSettings RecorderOptions::settings() const {
   RecorderSettings settings = plain_;
   if (!every_.empty()) settings.every = parseDuration(every_, "--every");
   if (!whenHeap_.empty()) settings.whenHeapBytes = parseSize(whenHeap_, "--when-heap");
+  if (!whenMemory_.empty()) settings.whenMemoryPercent = parsePercent(whenMemory_, "--when-memory");
+  settings.atOutOfMemory = !skipsOutOfMemory_;
   if (!stress_.empty()) settings.stressBytes = parseSize(stress_, "--stress");
   if (settings.keep == 0) throw Error("--keep takes a whole number above 0");
   if ((settings.verifiesHeap || settings.stressBytes != 0) && settings.engine != "generational") {

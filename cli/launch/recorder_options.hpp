@@ -18,6 +18,8 @@ class RecorderOptions {
   RecorderSettings plain_;
   std::string every_;
   std::string whenHeap_;
+  std::string whenMemory_;
+  bool skipsOutOfMemory_ = false;
   std::string stress_;
 };
 

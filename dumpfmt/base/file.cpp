@@ -84,6 +84,11 @@ void AtomicFile::write(Bytes bytes) const {
   writeAll(file_.get(), bytes);
 }
 
+void AtomicFile::clear() const {
+  if (ftruncate(file_.get(), 0) != 0 || lseek(file_.get(), 0, SEEK_SET) != 0)
+    throwSystemError("cannot write " + path_);
+}
+
 void AtomicFile::commit() {
   const std::string self = "/proc/self/fd/" + std::to_string(file_.get());
   const auto linkAs = [&](const std::string& name) {

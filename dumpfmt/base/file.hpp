@@ -64,6 +64,8 @@ class AtomicFile {
 
   int descriptor() const { return file_.get(); }
   void write(Bytes bytes) const;
+  /// Drops what has been written.
+  void clear() const;
   /// Replaces any file of that name.
   void commit();
 

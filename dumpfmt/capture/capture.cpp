@@ -8,11 +8,16 @@
 namespace gcdump {
 namespace {
 
-void copyValues(std::span<const MemoryRange> ranges, ObjectValues& values) {
-  for (const MemoryRange& range : ranges) {
-    values.ranges.push_back({range.start, range.bytes.size(), values.bytes.size()});
-    values.bytes.append(range.bytes);
+/// Regions end where a next object would start, which a segment that the program laid out falls short of.
+std::vector<Region> aroundTheirObjects(std::vector<Region> regions, HeapWalk& walk) {
+  Address nextStart = ObjectIndex::kAddressLimit;
+  for (std::size_t index = regions.size(); index-- > 0;) {
+    Region& region = regions[index];
+    const std::optional<FoundObject> last = walk.objectAround(region.end - 1);
+    if (last) region.end = std::min(std::max(region.end, last->end()), nextStart);
+    nextStart = region.start;
   }
+  return regions;
 }
 
 void reportDamage(const HeapBytes& heap, const HeapWalk& walk, Provenance& provenance) {
@@ -49,6 +54,8 @@ struct Capture::State {
   MethodCatalog methods{types, snapshot};
   TypeCatalog catalog{types, methods, snapshot};
   FrameCatalog frames{types, methods, snapshot};
+  std::optional<ObjectIndex> index;
+  std::uint64_t objectCount = 0;
 };
 
 Capture::Capture(const Memory& memory, Runtime& runtime, Snapshot& snapshot)
@@ -61,29 +68,47 @@ Capture::Capture(const Memory& memory, Runtime& runtime, Snapshot& snapshot)
 Capture::~Capture() = default;
 
 void Capture::walk(const HeapLayout& layout, const CaptureOptions& options) {
-  auto& [snapshot, types, methods, catalog, frames] = *state_;
+  auto& [snapshot, types, methods, catalog, frames, index, objectCount] = *state_;
   RootCollector roots(types, catalog, methods, snapshot);
   roots.readListedStatics();
 
   const HeapBytes heap = gatherHeap(types.memory(), layout.regions);
-  HeapWalk walk(types, layout, heap.ranges, snapshot);
-  walk.findAllObjects();
-  const std::vector<const LoadedType*> heapTypes = walk.describeObjects(catalog, methods);
-  roots.readRest(heapTypes, layout, walk.index());
-  if (options.keepValues) copyValues(heap.ranges, snapshot.values);
+  HeapWalk walk(types, layout, heap.ranges, options, snapshot);
+  walk.findAllObjects(methods);
+  const std::vector<const LoadedType*> heapTypes = walk.describeObjects(catalog);
+  roots.addRoots(heapTypes, layout, walk);
+  snapshot.gc.regions = aroundTheirObjects(heap.regions, walk);
+  if (options.keepValues) walk.copyValues();
   walk.scanAllReferences();
-  roots.addRoots(layout, walk.index());
+  index = walk.takeIndex();
+  objectCount = walk.objectCount();
 
-  snapshot.gc.regions = heap.regions;
   Provenance& provenance = snapshot.provenance;
   provenance.provide({Fact::Fields, Fact::Lengths, Fact::Generations, Fact::Stacks, Fact::Handles,
-                      Fact::Methods, Fact::FieldFacts, Fact::StringGroups});
+                      Fact::Methods, Fact::FieldFacts});
+  if (walk.hasStringGroups()) {
+    provenance.provide({Fact::StringGroups});
+  } else {
+    provenance.warnings.emplace_back("Strings were not compared with each other, because memory was short.");
+  }
   if (layout.hasFinalizationQueues) provenance.provide({Fact::Finalization});
   if (readDirtyCards(types.memory(), layout.cardTable, heap.regions, snapshot.gc.dirtyCards)) {
     provenance.provide({Fact::Cards});
   }
   reportDamage(heap, walk, provenance);
   reportUnnamedTypes(heapTypes, provenance);
+}
+
+std::uint64_t Capture::objectCount() const {
+  return state_->objectCount;
+}
+
+ObjectId Capture::objectAt(Address address) const {
+  return state_->index->find(address);
+}
+
+bool Capture::hasObjectIn(Address start, Address end) const {
+  return state_->index->lastObjectIn(start, end).has_value();
 }
 
 TypeId Capture::typeOf(Address methodTable) {

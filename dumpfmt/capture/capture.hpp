@@ -12,6 +12,11 @@ namespace gcdump {
 struct CaptureOptions {
   /// Copies the heap's bytes, which are user data, into Snapshot::values.
   bool keepValues = false;
+  /// A heap with more strings than this gets no string groups, which are all that takes memory for each.
+  std::uint64_t maxStrings = kMaxObjects;
+  /// If set, it is called after each small addition to the snapshot's objects, details or values, from one
+  /// thread at a time. It may take those away, as DumpWriter::drain does.
+  std::function<void()> drain;
 };
 
 /// Fills a snapshot's modules, types, fields, methods, objects, roots, threads, details, `gc` but for the
@@ -27,8 +32,13 @@ class Capture {
   /// Call it once.
   void walk(const HeapLayout& layout, const CaptureOptions& options = {});
 
-  // For filling Snapshot::history after the walk; Snapshot::objectAt turns addresses into objects.
+  // After the walk. These hold even if the snapshot has been drained.
 
+  std::uint64_t objectCount() const;
+  /// kNone unless an object starts there.
+  ObjectId objectAt(Address address) const;
+  /// Whether any starts in `[start, end)`.
+  bool hasObjectIn(Address start, Address end) const;
   /// Adds the type if no object has it. kNone for what is no MethodTable, or no longer one.
   TypeId typeOf(Address methodTable);
   /// Adds to `history.frames`, with file and line if a portable PDB is at hand. kNone outside managed code.

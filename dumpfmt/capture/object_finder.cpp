@@ -31,10 +31,13 @@ class ObjectFinder {
 
   /// Null unless a whole object lies between the two addresses.
   const TypeShape* shapeAt(Address address, Address end) {
-    if (end - address < kMinObjectSize) return nullptr;
+    // A size counts a header, which lies before the address. So the last word belongs to the next object, and
+    // a segment that the program has laid out itself ends without it.
+    const std::uint64_t room = end - address + (end == range_.end() ? kObjectHeaderSize : 0);
+    if (address >= end || room < kMinObjectSize) return nullptr;
     const ObjectBytes object(bytesAt(address));
     const TypeShape* shape = shapes_.find(object.methodTable());
-    return shape != nullptr && shape->strideOf(object) <= end - address ? shape : nullptr;
+    return shape != nullptr && shape->strideOf(object) <= room ? shape : nullptr;
   }
 
   void walk(Address address, Address end, bool mayEndUnfinished) {
@@ -91,7 +94,7 @@ class ObjectFinder {
     const TypeShape* shape = shapeAt(address, end);
     if (shape == nullptr) return false;
     const Address next = address + shape->strideOf(ObjectBytes(bytesAt(address)));
-    return next == end || shapeAt(next, end) != nullptr;
+    return next >= end || shapeAt(next, end) != nullptr;
   }
 
   const Memory& memory_;

@@ -12,16 +12,34 @@ ObjectIndex::ObjectIndex(std::span<const MemoryRange> ranges) {
       if (granules_[granule] == 0) granules_[granule] = used++;
     }
   }
+  granuleRanks_.resize(used);
   words_.resize(used * kWordsPerGranule);
 }
 
 void ObjectIndex::rank() {
-  std::uint32_t objects = 0;
-  for (Word& word : words_) {
-    if (word.starts == 0) continue;
-    word.rank = objects;
-    objects += std::popcount(word.starts);
+  std::uint32_t before = 0;
+  for (std::size_t granule = 0; granule < granuleRanks_.size(); ++granule) {
+    granuleRanks_[granule] = before;
+    std::uint32_t within = 0;
+    for (Word& word : std::span(&words_[granule * kWordsPerGranule], kWordsPerGranule)) {
+      // A word that is not written to takes no memory.
+      if (word == 0) continue;
+      const int count = std::popcount(word);
+      word |= Word{within} << kStartsPerWord;
+      within += count;
+    }
+    before += within;
   }
+}
+
+std::optional<Address> ObjectIndex::lastObjectIn(Address start, Address end) const {
+  std::optional<Address> last;
+  while (!last && start < end) {
+    const Address base = std::max(start, baseOf(end - 1, placeOf(end - 1)));
+    visitObjects(base, end, [&](Address object) { last = object; });
+    end = base;
+  }
+  return last;
 }
 
 }  // namespace gcdump

@@ -6,14 +6,21 @@ namespace {
 constexpr std::size_t kLookupsAhead = 24;
 constexpr std::size_t kBytesAhead = 2048;
 
-/// Calls `visit(Address target, slot)` for each slot that is not null.
+/// Of an element, counted as Field::offset is.
+std::uint64_t offsetOfElement(const TypeShape& shape, std::uint32_t element) {
+  if (shape.componentSize == 0) return 0;
+  return shape.sizeWith(element) - kObjectHeaderSize - kPointerSize;
+}
+
+/// Calls `visit(Address target, slot)` for each slot that is not null. What is no array has one element.
 template <class Visit>
-void visitSlots(const TypeShape& shape, ObjectBytes object, Visit&& visit) {
+void visitSlots(const ArrayPart& part, ObjectBytes object, Visit&& visit) {
+  const TypeShape& shape = *part.shape;
   if (shape.slotOffsets.empty()) return;
-  const bool isArray = shape.componentSize != 0;
-  std::uint64_t element = isArray ? shape.baseSize - kObjectHeaderSize - kPointerSize : 0;
-  std::uint64_t slot = 0;
-  for (std::uint32_t left = isArray ? object.length() : 1; left > 0; --left, element += shape.componentSize) {
+  std::uint64_t element = offsetOfElement(shape, part.first);
+  std::uint64_t slot = part.first * shape.slotOffsets.size();
+  for (std::uint32_t left = shape.componentSize != 0 ? part.end - part.first : 1; left > 0;
+       --left, element += shape.componentSize) {
     for (const std::uint32_t offset : shape.slotOffsets) {
       if (const auto target = object.field<Address>(element + offset); target != Address{})
         visit(target, slot);
@@ -26,17 +33,17 @@ void visitSlots(const TypeShape& shape, ObjectBytes object, Visit&& visit) {
 
 // Each look-up of a target misses the cache. Listing all targets first lets many of those misses overlap, at
 // the price of a second go at the rare slice with a reference that leads nowhere.
-ScannedSlice ReferenceScanner::scan(const MemoryRange& range, Address start, Address end) {
-  ScannedSlice slice = list<Trust::Hopeful>(range, start, end);
+ScannedSlice ReferenceScanner::scan(const HeapSlice& source) {
+  ScannedSlice slice = list<Trust::Hopeful>(source);
   if (!resolve(slice.table)) {
-    slice = list<Trust::Checked>(range, start, end);
+    slice = list<Trust::Checked>(source);
     resolve(slice.table);
   }
   return slice;
 }
 
 template <ReferenceScanner::Trust kTrust>
-ScannedSlice ReferenceScanner::list(const MemoryRange& range, Address start, Address end) {
+ScannedSlice ReferenceScanner::list(const HeapSlice& source) {
   ScannedSlice slice;
   ObjectTableBuilder builder(slice.table);
   targets_.clear();
@@ -47,24 +54,37 @@ ScannedSlice ReferenceScanner::list(const MemoryRange& range, Address start, Add
     return isSound;
   };
 
-  auto dependent = std::ranges::lower_bound(dependents_, start, {}, &DependentEdge::key);
-  index_.visitObjects(start, end, [&](Address address) {
-    const std::byte* bytes = range.bytes.data() + (address - range.start);
-    __builtin_prefetch(bytes + kBytesAhead);
-    const ObjectBytes object(bytes);
-    const TypeShape& shape = *shapes_.find(object.methodTable());
-    const std::uint32_t length = shape.lengthOf(object);
-    builder.addObject(address, shape.id, length, shape.sizeWith(length));
-    slice.end = address + shape.sizeWith(length);
-
-    visitSlots(shape, object, [&](Address target, std::uint64_t slot) {
+  const auto bytesAt = [&](Address address) {
+    return source.range->bytes.data() + (address - source.range->start);
+  };
+  auto dependent = std::ranges::lower_bound(dependents_, source.start, {}, &DependentEdge::key);
+  const auto listPart = [&](Address address, const ArrayPart& part) __attribute__((always_inline)) {
+    const TypeShape& shape = *part.shape;
+    if (part.first == 0) builder.addObject(address, shape.id, part.length, shape.sizeWith(part.length));
+    visitSlots(part, ObjectBytes(bytesAt(address)), [&](Address target, std::uint64_t slot) {
       if (accepts(target)) builder.addReference(ObjectId{}, slot);
     });
+    slice.end = address + shape.sizeWith(part.end) - kObjectHeaderSize;
+    if (part.end != part.length) return;
+
     for (; dependent != dependents_.end() && dependent->key <= address; ++dependent) {
       if (dependent->key == address && accepts(dependent->value)) builder.addDependent(ObjectId{});
     }
     if (shape.loader != Address{} && accepts(shape.loader)) builder.addLoader(ObjectId{});
     builder.endReferences();
+  };
+
+  if (source.part && source.part->first != 0) {
+    builder.resumeReferences();
+    slice.start = source.start + kPointerSize + offsetOfElement(*source.part->shape, source.part->first);
+  }
+  if (source.part) listPart(source.start, *source.part);
+  index_.visitObjects(source.start, source.end, [&](Address address) {
+    __builtin_prefetch(bytesAt(address) + kBytesAhead);
+    const ObjectBytes object(bytesAt(address));
+    const TypeShape* shape = shapes_.find(object.methodTable());
+    const std::uint32_t length = shape->lengthOf(object);
+    listPart(address, {shape, length, 0, length});
   });
   if (slice.table.size() != 0) slice.start = slice.table.runAddresses[0];
   return slice;

@@ -12,10 +12,27 @@ struct DependentEdge {
   Address value{};
 };
 
+/// Some elements of an array that is too long to be listed at once.
+struct ArrayPart {
+  const TypeShape* shape = nullptr;
+  std::uint32_t length = 0;  ///< Of the whole array, whose head another part may have released.
+  std::uint32_t first = 0;
+  std::uint32_t end = 0;
+};
+
+/// The objects that start in `[start, end)`, a part of `range`; or, where that is empty, a part of the array
+/// at `start`.
+struct HeapSlice {
+  const MemoryRange* range = nullptr;
+  Address start{};
+  Address end{};
+  std::optional<ArrayPart> part;
+};
+
 struct ScannedSlice {
   ObjectTable table;  ///< Its references have their final ids.
   std::uint64_t danglingReferences = 0;
-  /// From the first object's start to the last one's end. No other slice reads these bytes.
+  /// What was read. No other slice reads these bytes.
   Address start{};
   Address end{};
 };
@@ -27,14 +44,13 @@ class ReferenceScanner {
   ReferenceScanner(const ObjectIndex& index, std::span<const DependentEdge> dependents, ShapeCache& shapes)
       : index_(index), dependents_(dependents), shapes_(shapes) {}
 
-  /// Lists the objects that start in `[start, end)`, a part of `range`.
-  ScannedSlice scan(const MemoryRange& range, Address start, Address end);
+  ScannedSlice scan(const HeapSlice& slice);
 
  private:
   enum class Trust : bool { Hopeful, Checked };
 
   template <Trust kTrust>
-  ScannedSlice list(const MemoryRange& range, Address start, Address end);
+  ScannedSlice list(const HeapSlice& source);
   bool resolve(ObjectTable& table) const;
 
   const ObjectIndex& index_;

@@ -24,14 +24,6 @@ void RootCollector::readListedStatics() {
   for (const Address methodTable : types_.listedTypes()) readStatics(methodTable);
 }
 
-void RootCollector::readRest(std::span<const LoadedType* const> heapTypes, const HeapLayout& layout,
-                             const ObjectIndex& index) {
-  for (const LoadedType* heapType : heapTypes) {
-    for (const LoadedType* type : types_.chainOf(*heapType)) readStatics(type->handle);
-  }
-  readFinalization(layout, index);
-}
-
 void RootCollector::readStatics(Address methodTable) {
   if (!typesRead_.insert(methodTable).second) return;
   Runtime& runtime = types_.runtime();
@@ -81,9 +73,15 @@ void RootCollector::readFinalization(const HeapLayout& layout, const ObjectIndex
   sortDistinct(gc.suppressedFinalization);
 }
 
-void RootCollector::addRoots(const HeapLayout& layout, const ObjectIndex& index) {
-  addStatics(index);
-  addStackRoots(layout, index);
+void RootCollector::addRoots(std::span<const LoadedType* const> heapTypes, const HeapLayout& layout,
+                             HeapWalk& walk) {
+  for (const LoadedType* heapType : heapTypes) {
+    for (const LoadedType* type : types_.chainOf(*heapType)) readStatics(type->handle);
+  }
+  const ObjectIndex& index = walk.index();
+  readFinalization(layout, index);
+  addStatics(walk);
+  addStackRoots(layout, walk);
   for (const HandleRoot& handle : layout.handles) {
     const ObjectId object = index.find(handle.object);
     if (!isSome(object) && handle.object != Address{}) ++snapshot_.provenance.danglingReferences;
@@ -96,13 +94,13 @@ void RootCollector::addRoots(const HeapLayout& layout, const ObjectIndex& index)
   }
 }
 
-void RootCollector::addStatics(const ObjectIndex& index) {
+void RootCollector::addStatics(HeapWalk& walk) {
   std::unordered_map<const LoadedField*, FieldId> fieldIds;
   for (const StaticValue& value : statics_) {
     // Type data is shared with a recorded process, which may have moved a collectible type's statics since.
-    const ObjectId object = index.find(value.object);
-    const ObjectId container = snapshot_.objectAt(value.slot);
-    if (!isSome(object) || !isSome(container) || snapshot_.typeOf(container).name != "System.Object[]")
+    const ObjectId object = walk.index().find(value.object);
+    const std::optional<FoundObject> container = walk.objectAround(value.slot);
+    if (!isSome(object) || !container || snapshot_.types[container->shape->id].name != "System.Object[]")
       continue;
     const auto [field, isNew] = fieldIds.try_emplace(value.field);
     if (isNew) field->second = catalog_.addField(*value.field, catalog_.idOf(*value.type));
@@ -111,14 +109,15 @@ void RootCollector::addStatics(const ObjectIndex& index) {
                          .object = object,
                          .slot = value.slot,
                          .field = field->second,
-                         .container = container,
+                         .container = container->id,
                          .thread = value.thread});
   }
 }
 
-void RootCollector::addStackRoots(const HeapLayout& layout, const ObjectIndex& index) {
+void RootCollector::addStackRoots(const HeapLayout& layout, HeapWalk& walk) {
   const auto add = [&](RootKind kind, const StackRoot& root) {
-    const ObjectId object = root.isInterior ? snapshot_.objectAt(root.object) : index.find(root.object);
+    const ObjectId object = root.isInterior ? walk.objectAround(root.object).value_or(FoundObject{}).id
+                                            : walk.index().find(root.object);
     if (!isSome(object)) return;  // It points at the stack or at native memory.
     const auto thread = threads_.find(root.thread);
     snapshot_.roots.add({.kind = kind,

@@ -3,13 +3,11 @@
 
 #include <unordered_set>
 
-#include "dumpfmt/capture/heap_layout.hpp"
-#include "dumpfmt/capture/object_index.hpp"
-#include "dumpfmt/capture/type_catalog.hpp"
+#include "dumpfmt/capture/heap_walk.hpp"
 
 namespace gcdump {
 
-/// Its steps run in this order, around the walk's two passes.
+/// Its steps run in this order, around the walk's first pass.
 class RootCollector {
  public:
   RootCollector(TypeSystem& types, TypeCatalog& catalog, MethodCatalog& methods, Snapshot& snapshot)
@@ -19,10 +17,7 @@ class RootCollector {
   /// storage of one of the runtime's.
   void readListedStatics();
   /// While the heap can still be read. `heapTypes` are those of its objects, some of which may not be listed.
-  void readRest(std::span<const LoadedType* const> heapTypes, const HeapLayout& layout,
-                const ObjectIndex& index);
-  /// Once the snapshot has its objects.
-  void addRoots(const HeapLayout& layout, const ObjectIndex& index);
+  void addRoots(std::span<const LoadedType* const> heapTypes, const HeapLayout& layout, HeapWalk& walk);
 
  private:
   struct StaticValue {
@@ -36,8 +31,8 @@ class RootCollector {
   void readStatics(Address methodTable);
   void readStatic(const LoadedType& type, const LoadedField& field, Address base, ThreadId thread);
   void readFinalization(const HeapLayout& layout, const ObjectIndex& index);
-  void addStatics(const ObjectIndex& index);
-  void addStackRoots(const HeapLayout& layout, const ObjectIndex& index);
+  void addStatics(HeapWalk& walk);
+  void addStackRoots(const HeapLayout& layout, HeapWalk& walk);
 
   TypeSystem& types_;
   TypeCatalog& catalog_;

@@ -43,6 +43,8 @@ class ShapeTable {
 
   /// Null for what is no sound MethodTable. Safe from any thread.
   const TypeShape* find(Address methodTable);
+  /// Whoever holds the lock may use the type system while other threads walk.
+  std::unique_lock<std::mutex> lockTypes() { return std::unique_lock(mutex_); }
   /// For use while no thread is walking.
   std::map<Address, TypeShape>& shapes() { return shapes_; }
 

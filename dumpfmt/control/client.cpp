@@ -1,5 +1,9 @@
 #include "dumpfmt/control/client.hpp"
 
+#include <poll.h>
+
+#include <array>
+
 #include "dumpfmt/control/settings.hpp"
 
 namespace gcdump {
@@ -15,6 +19,47 @@ Record awaitAnswer(const Channel& channel, std::chrono::milliseconds limit) {
   if (!message) throw Error("it exited in the meantime");
   return fromMessage<Record>(*message);
 }
+
+/// Carries a dump from the recorder to its file. Were the recorder to write the file, its pages would count
+/// against the program's container, and on a file system in memory they would stay there.
+class DumpRelay {
+ public:
+  explicit DumpRelay(int file) : file_(file) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      throwSystemError("cannot create a socket");
+    inlet_ = Descriptor(ends[0]);
+    outlet_ = Descriptor(ends[1]);
+    // If we are stopped, a program that is paused for the dump must not wait for us.
+    const timeval patience{.tv_sec = 30};
+    setsockopt(inlet(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+  }
+
+  int inlet() const { return inlet_.get(); }
+
+  /// Copies until the recorder has something to say, or the time is over.
+  void runUntilAnswer(const Channel& recorder, std::chrono::milliseconds limit) const {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    std::array<pollfd, 2> watched = {{{recorder.descriptor(), POLLIN}, {outlet_.get(), POLLIN}}};
+    while (watched[0].revents == 0 && std::chrono::steady_clock::now() < deadline) {
+      constexpr int kMilliseconds = 100;
+      poll(watched.data(), watched.size(), kMilliseconds);
+      copyWhatHasCome();
+    }
+  }
+
+ private:
+  void copyWhatHasCome() const {
+    std::array<std::byte, 1 << 16> block;
+    for (ssize_t size = 0; (size = recv(outlet_.get(), block.data(), block.size(), MSG_DONTWAIT)) > 0;) {
+      writeAll(file_, Bytes(block).first(size));
+    }
+  }
+
+  int file_;
+  Descriptor inlet_;
+  Descriptor outlet_;
+};
 
 std::string socketFolderOfProcess(const ProcessView& process) {
   return socketFolderOf([&](const char* name) { return process.variable(name); });
@@ -65,10 +110,11 @@ SnapshotResult RecorderClient::takeSnapshot(const SnapshotRequest& request, int 
   const auto channel = SocketFolder(folder_).connect(name_);
   if (!channel) throwSystemError("cannot reach its recorder");
   awaitAnswer<RecorderStatus>(*channel, kGreetingLimit);
-  if (!channel->send(toMessage(request), file)) throwSystemError("cannot reach its recorder");
+  const DumpRelay relay(file);
+  if (!channel->send(toMessage(request), relay.inlet())) throwSystemError("cannot reach its recorder");
   // The recorder keeps to the limit itself, and knows better what took so long.
-  return awaitAnswer<SnapshotResult>(*channel,
-                                     std::chrono::milliseconds(request.timeLimitMs) + kGreetingLimit);
+  relay.runUntilAnswer(*channel, std::chrono::milliseconds(request.timeLimitMs) + kGreetingLimit);
+  return awaitAnswer<SnapshotResult>(*channel, {});
 }
 
 std::string whyNoRecorderAnswers(std::uint32_t pid) {

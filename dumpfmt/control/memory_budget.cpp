@@ -1,7 +1,6 @@
 #include "dumpfmt/control/memory_budget.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "dumpfmt/control/procfs.hpp"
 
@@ -15,6 +14,8 @@ struct MemoryBudget::Dialect {
   const char* activeCacheKey;
   const char* inactiveCacheKey;
   const char* mappedCacheKey;
+
+  bool isVersion1() const { return *controller != '\0'; }
 };
 
 namespace {
@@ -37,6 +38,24 @@ std::uint64_t excessOf(std::uint64_t amount, std::uint64_t over) {
   return amount - std::min(amount, over);
 }
 
+/// Version 1 spells "no limit" as a huge number, and version 2 as "max", which reads as 0.
+std::uint64_t limitIn(std::string_view text) {
+  constexpr std::uint64_t kUnlimited = std::uint64_t{1} << 62;
+  const std::uint64_t limit = leadingNumber(text);
+  return limit < kUnlimited ? limit : 0;
+}
+
+std::uint64_t lowerLimit(std::uint64_t one, std::uint64_t other) {
+  return one == 0 || other == 0 ? std::max(one, other) : std::min(one, other);
+}
+
+/// systemd stops a whole service or scope when the kernel has killed a process in it, unless it is set up
+/// otherwise, which cannot be seen from inside. It spares login sessions.
+bool isSystemdUnit(const std::string& groupPath) {
+  const std::string name = fileNameOf(groupPath);
+  return name.ends_with(".service") || (name.ends_with(".scope") && !name.starts_with("session-"));
+}
+
 }  // namespace
 
 MemoryBudget::MemoryBudget(std::string proc) : proc_(std::move(proc)) {
@@ -53,45 +72,92 @@ MemoryBudget::MemoryBudget(std::string proc) : proc_(std::move(proc)) {
     const std::string root = words[3] == "/" ? "" : words[3];
     for (const Dialect& dialect : kDialects) {
       if (words[words.size() - 3] != dialect.fileSystem) continue;
-      if (*dialect.controller != '\0' && !listsController(words.back(), dialect.controller)) continue;
+      if (dialect.isVersion1() && !listsController(words.back(), dialect.controller)) continue;
       const std::string path = groupPathIn(memberships, dialect.controller);
-      if (!path.empty() && path.starts_with(root)) addGroups(words[4], path.substr(root.size()), dialect);
+      if (path.empty() || !path.starts_with(root)) continue;
+      addGroups(words[4], path.substr(root.size()), dialect);
+      // Only version 2 tells systemd of a kill.
+      isSystemdUnit_ |= !dialect.isVersion1() && isSystemdUnit(path);
     }
   }
+  isStrict_ = leadingNumber(readKernelFile(proc_ + "/sys/vm/overcommit_memory")) == 2;
 }
 
 void MemoryBudget::addGroups(const std::string& mountPoint, std::string path, const Dialect& dialect) {
-  // Version 1 spells "no limit" as a huge number, and version 2 as "max", which reads as 0.
-  constexpr std::uint64_t kUnlimited = std::uint64_t{1} << 62;
-  while (true) {
+  for (bool isInnermost = true;; isInnermost = false) {
     const std::string folder = mountPoint + path;
-    const std::uint64_t limit = leadingNumber(readKernelFile(folder + dialect.limitFile));
-    if (limit != 0 && limit < kUnlimited) groups_.push_back({folder, &dialect, limit});
+    if (!readKernelFile(folder + dialect.limitFile).empty())
+      groups_.push_back({folder, &dialect, isInnermost});
     if (path.size() <= 1 || path.front() != '/') return;
     path.erase(path.rfind('/'));
   }
 }
 
-std::uint64_t MemoryBudget::containerLimit() const {
-  return groups_.empty() ? 0 : std::ranges::min_element(groups_, {}, &Group::limit)->limit;
+std::uint64_t MemoryBudget::Group::hardLimit() const {
+  const std::uint64_t own = limitIn(readKernelFile(folder + dialect->limitFile));
+  if (!dialect->isVersion1() || !isInnermost) return own;
+  // This has the limits of the groups that a container cannot see, such as that of an ECS task.
+  return lowerLimit(
+      own, limitIn(lineAfter(readKernelFile(folder + "/memory.stat"), "hierarchical_memory_limit ")));
 }
 
-std::uint64_t MemoryBudget::room() const {
+std::optional<Allowance> MemoryBudget::Group::allowance() const {
+  const std::uint64_t limit =
+      lowerLimit(hardLimit(), dialect->isVersion1() ? 0 : limitIn(readKernelFile(folder + "/memory.high")));
+  if (limit == 0) return std::nullopt;
+  const std::string figures = readKernelFile(folder + "/memory.stat");
+  const auto figure = [&](const char* key) { return leadingNumber(lineAfter(figures, key)); };
+  // Mapped files are mostly running code, which would only be read in again.
+  const std::uint64_t cache = excessOf(figure(dialect->activeCacheKey) + figure(dialect->inactiveCacheKey),
+                                       figure(dialect->mappedCacheKey));
+  const std::uint64_t usage = leadingNumber(readKernelFile(folder + dialect->usageFile));
+  return Allowance{Allowance::Kind::Container, limit, excessOf(limit, excessOf(usage, cache))};
+}
+
+std::vector<Allowance> MemoryBudget::allowances() const {
   const std::string machine = readKernelFile(proc_ + "/meminfo");
-  const std::string_view available = lineAfter(machine, "MemAvailable:");
-  std::uint64_t room =
-      available.empty() ? std::numeric_limits<std::uint64_t>::max() : leadingNumber(available) * 1024;
-  for (const Group& group : groups_) {
-    const std::string figures = readKernelFile(group.folder + "/memory.stat");
-    const auto figure = [&](const char* key) { return leadingNumber(lineAfter(figures, key)); };
-    // Mapped files are mostly running code, which would only be read in again.
-    const std::uint64_t cache =
-        excessOf(figure(group.dialect->activeCacheKey) + figure(group.dialect->inactiveCacheKey),
-                 figure(group.dialect->mappedCacheKey));
-    const std::uint64_t usage = leadingNumber(readKernelFile(group.folder + group.dialect->usageFile));
-    room = std::min(room, excessOf(group.limit, excessOf(usage, cache)));
+  const bool isKnown = !lineAfter(machine, "MemAvailable:").empty();
+  const auto figure = [&](const char* key) { return isKnown ? kilobytesAfter(machine, key) : UINT64_MAX; };
+  std::vector<Allowance> all = {{Allowance::Kind::Machine, figure("MemTotal:"), figure("MemAvailable:")}};
+  if (isStrict_ && isKnown) {
+    // The kernel refuses a process this much before the limit.
+    std::uint64_t taken = figure("Committed_AS:");
+    for (const char* reserve : {"/sys/vm/user_reserve_kbytes", "/sys/vm/admin_reserve_kbytes"}) {
+      taken += leadingNumber(readKernelFile(proc_ + reserve)) * 1024;
+    }
+    all.push_back({Allowance::Kind::Commit, figure("CommitLimit:"), excessOf(figure("CommitLimit:"), taken)});
   }
-  return room;
+  for (const Group& group : groups_) {
+    if (const auto allowance = group.allowance()) all.push_back(*allowance);
+  }
+  return all;
+}
+
+Allowance MemoryBudget::tightest() const {
+  return std::ranges::min(allowances(), {}, &Allowance::room);
+}
+
+std::uint64_t MemoryBudget::containerLimit() const {
+  std::uint64_t limit = 0;
+  for (const Group& group : groups_) limit = lowerLimit(limit, group.hardLimit());
+  return limit;
+}
+
+std::uint64_t MemoryBudget::hugePageRoom() const {
+  const std::string machine = readKernelFile(proc_ + "/meminfo");
+  const auto pages = [&](const char* key) { return leadingNumber(lineAfter(machine, key)); };
+  return excessOf(pages("HugePages_Free:"), pages("HugePages_Rsvd:")) *
+         kilobytesAfter(machine, "Hugepagesize:");
+}
+
+bool MemoryBudget::killsOneProcess() const {
+  return std::ranges::none_of(groups_, [&](const Group& group) {
+    // With the killer off, version 1 freezes every process that asks for memory.
+    if (group.dialect->isVersion1())
+      return leadingNumber(
+                 lineAfter(readKernelFile(group.folder + "/memory.oom_control"), "oom_kill_disable ")) != 0;
+    return isSystemdUnit_ || leadingNumber(readKernelFile(group.folder + "/memory.oom.group")) != 0;
+  });
 }
 
 }  // namespace gcdump

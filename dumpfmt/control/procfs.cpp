@@ -75,6 +75,10 @@ std::string_view lineAfter(std::string_view text, std::string_view key) {
   return {};
 }
 
+std::uint64_t kilobytesAfter(std::string_view text, std::string_view key) {
+  return leadingNumber(lineAfter(text, key)) * 1024;
+}
+
 std::string fileNameOf(const std::string& path) {
   return path.substr(path.rfind('/') + 1);
 }
@@ -137,7 +141,7 @@ std::uint32_t ProcessView::innerPid() const {
 }
 
 std::uint64_t ProcessView::residentBytes() const {
-  return leadingNumber(lineAfter(readKernelFile(folder_ + "/status"), "VmRSS:")) * 1024;
+  return kilobytesAfter(readKernelFile(folder_ + "/status"), "VmRSS:");
 }
 
 std::string programNamedBy(const std::vector<std::string>& arguments) {

@@ -23,6 +23,9 @@ std::uint64_t leadingNumber(std::string_view text, int base = 10);
 /// What follows `key` on the line that starts with it, or nothing.
 std::string_view lineAfter(std::string_view text, std::string_view key);
 
+/// The figure on a line like "VmRSS:  1200 kB", in bytes. 0 if there is no such line.
+std::uint64_t kilobytesAfter(std::string_view text, std::string_view key);
+
 std::string fileNameOf(const std::string& path);
 
 /// The names of the copy of a process that a recorder forks for a snapshot, and of that copy's parent.

@@ -1,7 +1,7 @@
 // What a client and a recorder say to each other. The recorder greets each connection with a RecorderStatus.
-// The client may then send one SnapshotRequest with the open output file, and gets a SnapshotResult. In place
-// of either answer the recorder may send a failure. Unknown keys are ignored and missing ones keep their
-// defaults, so versions can mix.
+// The client may then send one SnapshotRequest with a descriptor to write the dump to, and gets a
+// SnapshotResult. In place of either answer the recorder may send a failure. Unknown keys are ignored and
+// missing ones keep their defaults, so versions can mix.
 #pragma once
 
 #include <cstdint>
@@ -43,12 +43,15 @@ struct SnapshotRequest {
   /// How long to wait for collections and finalizers to settle first. 0 forces no collection.
   std::uint32_t settleLimitMs = 0;
   std::uint32_t timeLimitMs = 300'000;
+  /// Whether the program may stay paused for the whole snapshot, where memory is too short for it to run.
+  bool mayPause = false;
 
   static void describe(auto& field, auto& self) {
     field("label", self.label);
     field("values", self.keepsValues);
     field("settle_ms", self.settleLimitMs);
     field("limit_ms", self.timeLimitMs);
+    field("pause", self.mayPause);
   }
 };
 
@@ -64,7 +67,14 @@ struct SnapshotResult {
   }
 };
 
+/// A failure that SnapshotRequest::mayPause would avoid.
+class NeedsPause : public Error {
+ public:
+  using Error::Error;
+};
+
 inline constexpr const char* kFailureKey = "failure";
+inline constexpr const char* kNeedsPauseKey = "needs_pause";
 
 inline Message failureMessage(const std::string& cause) {
   return {{kFailureKey, cause}};
@@ -87,6 +97,8 @@ Message toMessage(const Record& record) {
 /// Throws the cause if the message is a failure.
 template <class Record>
 Record fromMessage(const Message& message) {
+  if (message.contains(kFailureKey) && message.contains(kNeedsPauseKey))
+    throw NeedsPause(message.at(kFailureKey));
   if (message.contains(kFailureKey)) throw Error(message.at(kFailureKey));
   const auto read = [&]<class Value>(const char* key, Value& value) {
     if (!message.contains(key)) return;

@@ -70,6 +70,12 @@ std::uint64_t parseSize(std::string_view text, std::string_view subject) {
   return required(scaled(text, kUnits, kMaxAmount), text, subject, "a size such as 500MB or 2GB");
 }
 
+std::uint64_t parsePercent(std::string_view text, std::string_view subject) {
+  constexpr Unit kUnits[] = {{"", 1}, {"%", 1}};
+  const bool isWhole = text.find('.') == std::string_view::npos;
+  return required(isWhole ? scaled(text, kUnits, 99) : 0, text, subject, "a share from 1% to 99%");
+}
+
 std::uint64_t parseCount(std::string_view text, std::string_view subject) {
   constexpr Unit kUnits[] = {{"", 1}};
   const bool isWhole = text.find('.') == std::string_view::npos;

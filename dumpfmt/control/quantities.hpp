@@ -14,6 +14,9 @@ std::chrono::milliseconds parseDuration(std::string_view text, std::string_view 
 /// "2GB", "512 MiB", "1.5g". A kB is 1,000 bytes and a KiB 1,024. Never zero.
 std::uint64_t parseSize(std::string_view text, std::string_view subject);
 
+/// "80%" or "80": a whole number from 1 to 99.
+std::uint64_t parsePercent(std::string_view text, std::string_view subject);
+
 /// A whole number above zero.
 std::uint64_t parseCount(std::string_view text, std::string_view subject);
 

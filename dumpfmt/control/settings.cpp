@@ -17,6 +17,9 @@ constexpr const char* kVerifyHeapVariable = "GCDUMP_VERIFY_HEAP";
 constexpr const char* kStressVariable = "GCDUMP_STRESS";
 constexpr const char* kEveryVariable = "GCDUMP_EVERY";
 constexpr const char* kWhenHeapVariable = "GCDUMP_WHEN_HEAP";
+constexpr const char* kWhenMemoryVariable = "GCDUMP_WHEN_MEMORY";
+constexpr const char* kOutOfMemoryVariable = "GCDUMP_OOM_DUMP";
+constexpr const char* kPauseVariable = "GCDUMP_PAUSE";
 constexpr const char* kAtExitVariable = "GCDUMP_AT_EXIT";
 constexpr const char* kKeepVariable = "GCDUMP_KEEP";
 constexpr const char* kOutputVariable = "GCDUMP_OUTPUT_DIR";
@@ -42,7 +45,10 @@ Environment RecorderSettings::toEnvironment() const {
       {kEveryVariable,
        interval % 1000 == 0 ? unlessDefault(interval / 1000, 0, "s") : unlessDefault(interval, 0, "ms")},
       {kWhenHeapVariable, unlessDefault(whenHeapBytes)},
+      {kWhenMemoryVariable, unlessDefault(whenMemoryPercent)},
       {kAtExitVariable, unlessDefault(atExit)},
+      {kOutOfMemoryVariable, unlessDefault(atOutOfMemory, 1)},
+      {kPauseVariable, unlessDefault(mayPause)},
       {kKeepVariable, unlessDefault(keep, kDefaultKeep)},
       {kOutputVariable, outputFolder},
       {kSocketFolderVariable, socketFolder.empty() ? ownVariable(kSocketFolderVariable) : socketFolder},
@@ -62,7 +68,10 @@ RecorderSettings RecorderSettings::from(const VariableLookup& variable) {
   read(kStressVariable, settings.stressBytes, parseSize);
   read(kEveryVariable, settings.every, parseDuration);
   read(kWhenHeapVariable, settings.whenHeapBytes, parseSize);
+  read(kWhenMemoryVariable, settings.whenMemoryPercent, parsePercent);
   read(kAtExitVariable, settings.atExit, parseFlag);
+  read(kOutOfMemoryVariable, settings.atOutOfMemory, parseFlag);
+  read(kPauseVariable, settings.mayPause, parseFlag);
   read(kKeepVariable, settings.keep, parseCount);
   read(kOutputVariable, settings.outputFolder, asIs);
   read(kSocketFolderVariable, settings.socketFolder, asIs);

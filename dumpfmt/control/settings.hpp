@@ -38,13 +38,20 @@ struct RecorderSettings {
   // Automatic dumps. Zero turns a trigger off.
   std::chrono::milliseconds every{};
   std::uint64_t whenHeapBytes = 0;
+  std::uint64_t whenMemoryPercent = 0;
   bool atExit = false;
+  bool atOutOfMemory = true;
+  /// Whether the timer and the heap's size may pause the program throughout, as the other triggers may.
+  bool mayPause = false;
   std::uint64_t keep = kDefaultKeep;
   std::string outputFolder;
 
   std::string socketFolder;
 
-  bool hasTriggers() const { return every.count() != 0 || whenHeapBytes != 0 || atExit; }
+  /// Whether any was asked for, beyond the default one.
+  bool hasTriggers() const {
+    return every.count() != 0 || whenHeapBytes != 0 || whenMemoryPercent != 0 || atExit;
+  }
 
   /// Every variable, so that none is inherited by accident. Defaults are unset.
   Environment toEnvironment() const;

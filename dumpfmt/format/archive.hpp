@@ -49,12 +49,17 @@ class Archive {
 
 class ArchiveWriter : public Archive<ArchiveWriter> {
  public:
-  explicit ArchiveWriter(SectionWriter& sections) : sections_(sections) {}
+  /// Whether the columns that it is given end their sections.
+  enum class Columns : bool { End, GoOn };
+
+  explicit ArchiveWriter(SectionWriter& sections, Columns columns = Columns::End)
+      : sections_(sections), columns_(columns) {}
 
   template <class T, class Index>
   void array(const std::string& name, const Column<T, Index>& column, Encoding encoding,
              std::span<const std::uint32_t> firstReference) {
-    sections_.add(name, std::as_bytes(column.span()), {sizeof(T), encoding, firstReference});
+    const auto write = columns_ == Columns::End ? &SectionWriter::add : &SectionWriter::addPart;
+    (sections_.*write)(name, std::as_bytes(column.span()), {sizeof(T), encoding, firstReference});
   }
   template <class Row>
   void table(const std::string& name, const std::vector<Row>& rows) {
@@ -104,6 +109,7 @@ class ArchiveWriter : public Archive<ArchiveWriter> {
   };
 
   SectionWriter& sections_;
+  Columns columns_;
 };
 
 /// A section that the file lacks leaves its member at the default.

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <numeric>
 
@@ -43,31 +44,25 @@ void joinPlanes(const std::uint8_t* __restrict planes, Word* __restrict words, s
 /// Fills `sources` with the object that holds each reference from `first` on. It marks where each object's
 /// references start and carries the marks forward, because a loop per object would mispredict at each one.
 template <class Word>
-void listSources(std::span<const std::uint32_t> firstReference, std::size_t first, std::span<Word> sources) {
+void listSources(std::span<const std::uint32_t> firstReference, std::size_t first, std::span<Word> sources,
+                 std::size_t earlierEntries = 0) {
   std::ranges::fill(sources, 0);
   std::size_t object = std::ranges::upper_bound(firstReference, first) - firstReference.begin();
-  auto current = static_cast<Word>(object - 1);
+  auto current = static_cast<Word>(earlierEntries + object - 1);
   for (; object < firstReference.size() && firstReference[object] - first < sources.size(); ++object) {
-    sources[firstReference[object] - first] = static_cast<Word>(object);
+    sources[firstReference[object] - first] = static_cast<Word>(earlierEntries + object);
   }
   for (Word& source : sources) source = current = std::max(current, source);
 }
 
 template <class Word>
-std::string encodeWords(Bytes plain, std::size_t block, const ArrayShape& shape) {
+std::string encodeWords(Bytes plain, Encoding encoding) {
   const std::size_t count = plain.size() / sizeof(Word);
   const auto* words = reinterpret_cast<const Word*>(plain.data());
   const auto scratch = std::make_unique_for_overwrite<Word[]>(2 * count);
   Word* filtered = scratch.get() + count;
-  if (shape.encoding == Encoding::Deltas) {
+  if (encoding == Encoding::Deltas) {
     std::adjacent_difference(words, words + count, filtered);
-    words = filtered;
-  } else if (shape.encoding == Encoding::Targets) {
-    listSources(shape.firstReference, block * kBlockSize / sizeof(Word), std::span(filtered, count));
-    for (std::size_t index = 0; index < count; ++index) {
-      const auto delta = static_cast<std::uint32_t>(words[index] - filtered[index]);
-      filtered[index] = static_cast<Word>((delta << 1) ^ -(delta >> 31));
-    }
     words = filtered;
   }
   splitPlanes(words, reinterpret_cast<std::uint8_t*>(scratch.get()), count);
@@ -115,8 +110,21 @@ auto withWord(std::uint8_t width, const auto& use) {
 
 }  // namespace
 
-std::string encodeBlock(Bytes plain, std::size_t block, const ArrayShape& shape) {
-  return withWord(shape.width, [&](auto word) { return encodeWords<decltype(word)>(plain, block, shape); });
+void subtractSources(std::span<std::uint32_t> targets, std::size_t first,
+                     std::span<const std::uint32_t> firstReference, std::size_t earlierEntries) {
+  std::array<std::uint32_t, 4096> batch;
+  for (std::size_t done = 0; done < targets.size(); done += batch.size()) {
+    const std::span sources(batch.data(), std::min(batch.size(), targets.size() - done));
+    listSources(firstReference, first + done, sources, earlierEntries);
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      const std::uint32_t delta = targets[done + index] - sources[index];
+      targets[done + index] = (delta << 1) ^ -(delta >> 31);
+    }
+  }
+}
+
+std::string encodeBlock(Bytes plain, std::uint8_t width, Encoding encoding) {
+  return withWord(width, [&](auto word) { return encodeWords<decltype(word)>(plain, encoding); });
 }
 
 bool decodeBlock(Bytes stored, std::span<std::byte> plain, std::size_t block, const ArrayShape& shape) {

@@ -25,7 +25,14 @@ struct ArrayShape {
   std::span<const std::uint32_t> firstReference;  ///< For Targets. May be untrusted.
 };
 
-std::string encodeBlock(Bytes plain, std::size_t block, const ArrayShape& shape);
+/// Turns references into the differences that Encoding::Targets stores. `first` is the number of the first of
+/// them. `firstReference` may be the tail of that column, after `earlierEntries` entries that are all at most
+/// `first`.
+void subtractSources(std::span<std::uint32_t> targets, std::size_t first,
+                     std::span<const std::uint32_t> firstReference, std::size_t earlierEntries);
+
+/// Targets must have been through subtractSources.
+std::string encodeBlock(Bytes plain, std::uint8_t width, Encoding encoding);
 
 /// Returns false unless `stored` fills `plain` exactly.
 bool decodeBlock(Bytes stored, std::span<std::byte> plain, std::size_t block, const ArrayShape& shape);

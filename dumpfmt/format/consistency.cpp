@@ -58,6 +58,7 @@ class RangeChecker {
   static std::size_t limit(CodeKind /*kind*/) { return raw(CodeKind::Runtime) + 1; }
   static std::size_t limit(RootKind /*kind*/) { return raw(RootKind::CollectibleStatic) + 1; }
   static std::size_t limit(Generation /*kind*/) { return raw(Generation::Unknown) + 1; }
+  static std::size_t limit(MemoryEnd /*kind*/) { return raw(MemoryEnd::NearLimit) + 1; }
   static std::size_t limit(SourceKind /*kind*/) { return raw(SourceKind::GcDumpFile) + 1; }
 
   template <class T>

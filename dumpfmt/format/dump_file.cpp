@@ -17,14 +17,36 @@ Snapshot readSnapshotSections(const SectionReader& sections) {
   return snapshot;
 }
 
-void writeDump(const Snapshot& snapshot, int descriptor, Values values) {
-  SectionWriter sections(descriptor, Storage::Compressed);
-  writeSnapshotSections(snapshot, sections);
-  if (values == Values::Keep) {
-    ArchiveWriter archive(sections);
+DumpWriter::DumpWriter(int descriptor, Values values)
+    : sections_(std::make_unique<SectionWriter>(descriptor, Storage::Compressed)), values_(values) {}
+
+DumpWriter::~DumpWriter() = default;
+
+void DumpWriter::drain(Snapshot& snapshot) {
+  ArchiveWriter archive(*sections_, ArchiveWriter::Columns::GoOn);
+  ObjectTable::describe(archive, snapshot.objects);
+  ObjectDetails::describe(archive, snapshot.details);
+  if (values_ == Values::Keep) ObjectValues::describeBytes(archive, snapshot.values);
+  snapshot.objects = {};
+  snapshot.details = {};
+  snapshot.values.bytes = {};
+}
+
+void DumpWriter::finish(const Snapshot& snapshot) {
+  writeSnapshotSections(snapshot, *sections_);
+  if (values_ == Values::Keep) {
+    ArchiveWriter archive(*sections_);
     ObjectValues::describe(archive, snapshot.values);
   }
-  sections.finish();
+  sections_->finish();
+}
+
+std::uint64_t DumpWriter::bytesWritten() const {
+  return sections_->bytesWritten();
+}
+
+void writeDump(const Snapshot& snapshot, int descriptor, Values values) {
+  DumpWriter(descriptor, values).finish(snapshot);
 }
 
 bool looksLikeDump(Bytes file) {

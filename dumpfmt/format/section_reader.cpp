@@ -22,9 +22,9 @@ SectionReader::SectionReader(std::shared_ptr<const MappedFile> file, std::uint64
   }
   Cursor cursor(bytes, file_->path());
   const auto version = cursor.seek(kDumpMagic.size()).read<std::uint32_t>();
-  if (version != kFormatVersion) {
+  if (version == 0 || version > kFormatVersion) {
     throw Error(file_->path() + " has format version " + std::to_string(version) +
-                ", and this gcdump reads version " + std::to_string(kFormatVersion) +
+                ", and this gcdump reads up to version " + std::to_string(kFormatVersion) +
                 ". Upgrade gcdump, unless the file is damaged");
   }
   const std::uint64_t directoryEnd = bytes.size() - kFileTrailerSize;
@@ -33,28 +33,29 @@ SectionReader::SectionReader(std::shared_ptr<const MappedFile> file, std::uint64
   if (directoryStart > directoryEnd) failDamaged("its directory lies outside it");
   const Bytes directory = bytes.subspan(directoryStart, directoryEnd - directoryStart);
   if (checksum(directory, seed) != checksum_) failDamaged("its directory has a wrong checksum");
-  readDirectory(directory, directoryStart);
+  readDirectory(directory, directoryStart, version);
 }
 
-void SectionReader::readDirectory(Bytes directory, std::uint64_t blocksEnd) {
+void SectionReader::readDirectory(Bytes directory, std::uint64_t blocksEnd, std::uint32_t version) {
   const std::string subject = file_->path() + " is damaged: its directory";
   Cursor cursor(directory, subject);
-  std::uint64_t position = kFileHeaderSize;
   while (cursor.remaining() > 0) {
     const std::string name(asText(cursor.take(cursor.read<std::uint8_t>())));
     SectionEntry section;
     section.width = cursor.read<std::uint8_t>();
     section.encoding = cursor.read<Encoding>();
     section.count = cursor.read<std::uint64_t>();
-    const auto start = cursor.read<std::uint64_t>();
     if (section.width == 0 || section.count == 0 || section.count > kMaxSectionBytes / section.width) {
       cursor.fail("gives section " + name + " an absurd size");
     }
-    if (start < position || start > blocksEnd) cursor.fail("misplaces section " + name);
-    position = start;
+    std::uint64_t position = kFileHeaderSize;
     for (std::uint64_t done = 0; done < section.count * section.width; done += kBlockSize) {
+      // In version 1, a section's blocks follow each other, and only the first has an offset.
+      const auto start = version > 1 || done == 0 ? cursor.read<std::uint64_t>() : position;
       const auto size = cursor.read<std::uint32_t>();
-      if (size > blocksEnd - position) cursor.fail("misplaces section " + name);
+      if (start < position || start > blocksEnd || size > blocksEnd - start)
+        cursor.fail("misplaces section " + name);
+      position = start;
       section.blocks.push_back({position, size, cursor.read<std::uint64_t>()});
       position += size;
     }

@@ -14,7 +14,7 @@
 namespace gcdump {
 
 inline constexpr std::string_view kDumpMagic = "GCDUMP\r\n";
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
 
 enum class Storage : std::uint8_t {
   Compressed,
@@ -38,16 +38,32 @@ class SectionWriter {
   /// A reader must pass the same `seed`, which ties a cache file to its key.
   SectionWriter(int descriptor, Storage storage, std::uint64_t seed = 0);
 
+  /// Writes a section, or the last part of one.
   void add(const std::string& name, Bytes data, const ArrayShape& shape);
+  /// Writes a part of a compressed section, of which it keeps less than a block in memory. Several sections
+  /// may grow at once. For Targets, the shape lists only the entries that came since the part before.
+  void addPart(const std::string& name, Bytes data, const ArrayShape& shape);
   void finish();
 
+  std::uint64_t bytesWritten() const { return position_; }
+
  private:
+  struct Unfinished {
+    SectionEntry entry;
+    std::string pending;
+    std::size_t sourceEntries = 0;
+  };
+
+  void addPlain(const std::string& name, Bytes data, std::uint8_t width);
+  void compressPending(Unfinished& section);
+  void emitBlock(Bytes stored, SectionEntry& section);
   void emit(Bytes bytes);
 
   int descriptor_;
   Storage storage_;
   std::uint64_t seed_;
   std::uint64_t position_ = 0;
+  std::map<std::string, Unfinished> unfinished_;
   std::vector<std::pair<std::string, SectionEntry>> sections_;
 };
 
@@ -69,7 +85,7 @@ class SectionReader {
   [[noreturn]] void failDamaged(const std::string& problem) const;
 
  private:
-  void readDirectory(Bytes directory, std::uint64_t blocksEnd);
+  void readDirectory(Bytes directory, std::uint64_t blocksEnd, std::uint32_t version);
   Bytes checkedBlock(const std::string& name, const SectionEntry::Block& block) const;
 
   std::shared_ptr<const MappedFile> file_;

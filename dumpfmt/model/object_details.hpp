@@ -43,8 +43,9 @@ struct ObjectValues {
 
   static void describe(auto& archive, auto& self) {
     archive.table("value_ranges", self.ranges);
-    archive.column("values.bytes", self.bytes);
+    describeBytes(archive, self);
   }
+  static void describeBytes(auto& archive, auto& self) { archive.column("values.bytes", self.bytes); }
 };
 
 struct ObjectDetails {

@@ -35,20 +35,18 @@ void ObjectTableBuilder::refuseReferences() {
   throw Error("the heap has more references than the limit of " + std::to_string(kMaxReferences));
 }
 
-void ObjectTableBuilder::appendObjects(const ObjectTable& part) {
-  checkObjectCount(table_.size() + part.size());
-  for (const ObjectId object : part.runObjects) {
-    table_.runObjects.add(makeId<ObjectId>(table_.size() + raw(object)));
-  }
+void ObjectTableBuilder::append(const ObjectTable& part) {
+  for (const ObjectId object : part.runObjects)
+    table_.runObjects.add(makeId<ObjectId>(appendedObjects_ + raw(object)));
   table_.runAddresses.append(part.runAddresses.span());
   table_.types.append(part.types.span());
   table_.lengths.append(part.lengths.span());
-  roomInRun_ = 0;
-}
+  appendedObjects_ += part.size();
+  checkObjectCount(appendedObjects_);
 
-void ObjectTableBuilder::appendReferences(const ObjectTable& part) {
-  if (table_.targets.size() + part.targets.size() > kMaxReferences) refuseReferences();
-  const auto base = static_cast<std::uint32_t>(table_.targets.size());
+  const auto base = static_cast<std::uint32_t>(appendedReferences_);
+  appendedReferences_ += part.targets.size();
+  if (appendedReferences_ > kMaxReferences) refuseReferences();
   for (const std::uint32_t end : part.firstReference.span().subspan(1)) table_.firstReference.add(base + end);
   for (const std::uint32_t reference : part.wideGapReferences) table_.wideGapReferences.add(base + reference);
   table_.wideGapSlots.append(part.wideGapSlots.span());

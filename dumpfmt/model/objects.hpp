@@ -122,10 +122,12 @@ class ObjectTableBuilder {
     nextSlot_ = 0;
   }
 
-  /// Takes over the objects of a table built for higher addresses.
-  void appendObjects(const ObjectTable& part);
-  /// Takes over the references of a table built for the next objects. Their targets are final ids.
-  void appendReferences(const ObjectTable& part);
+  /// For a table that starts in the middle of an object's references, where the slot before is not known.
+  void resumeReferences() { nextSlot_ = std::uint64_t{1} << 63; }
+
+  /// Takes over a table built for what comes next, whose targets are final ids. A builder either adds or
+  /// appends. One that appends does not mind if its table is emptied in between.
+  void append(const ObjectTable& part);
 
  private:
   void addCoded(ObjectId target, std::uint8_t code) {
@@ -140,6 +142,8 @@ class ObjectTableBuilder {
   Address nextAddress_{};
   std::uint32_t roomInRun_ = 0;
   std::uint64_t nextSlot_ = 0;
+  std::uint64_t appendedObjects_ = 0;
+  std::uint64_t appendedReferences_ = 0;
 };
 
 }  // namespace gcdump

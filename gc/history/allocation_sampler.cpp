@@ -5,6 +5,7 @@
 namespace gcdump {
 
 void AllocationSampler::sample(gcapi::Object* object, std::size_t size, bool isLarge) {
+  if (hasGivenUp_) return;
   Untyped sample{object, size, {.stack = captureManagedStack(), .isLarge = isLarge}};
   const std::lock_guard lock(mutex_);
   constexpr std::size_t kBytesPerRefill = 8192;
@@ -26,6 +27,12 @@ void AllocationSampler::complete(Untyped sample) {
   }
   objects_.add(
       {sample.object, &sites_.count(std::move(sample.key), sample.size, sample.birth.weight), sample.birth});
+  // A site has two lists of frames. The lists of objects grow by doubling, and are copied when they are
+  // filed.
+  constexpr std::uint64_t kBytesPerSite = 700;
+  const std::uint64_t bytes =
+      sites_.sites().size() * kBytesPerSite + objects_.size() * 2 * sizeof(SampledObjects::Entry);
+  if (bytes > heldBytes_) heldBytes_ = bytes;
 }
 
 Moment AllocationSampler::now() const {
@@ -44,6 +51,12 @@ void AllocationSampler::snapshotStarts(std::uint32_t sequence) {
 void AllocationSampler::suspended(gcapi::Collector& collector) {
   // Taken out first, since none may be left behind when objects move.
   auto waiting = std::exchange(untyped_, {});
+  if (hasGivenUp_) {
+    objects_ = {};
+    sites_ = {};
+    heldBytes_ = 0;
+    return;
+  }
   objects_.distrustFiling();
   for (auto& sample : waiting) complete(std::move(sample.second));
   objects_.file(collector);

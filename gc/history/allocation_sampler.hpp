@@ -1,6 +1,7 @@
 // Which stack allocated what, and when: every allocation on the LOH, and a sample of the others.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <thread>
@@ -26,6 +27,13 @@ class AllocationSampler {
   void suspended(gcapi::Collector& collector);
   void snapshotStarts(std::uint32_t sequence);
 
+  // These three are for any thread at any time.
+  /// An estimate of the most that it has held, which is what malloc keeps.
+  std::uint64_t heldBytes() const { return heldBytes_; }
+  /// Stops sampling for good. The next suspension frees everything.
+  void giveUp() { hasGivenUp_ = true; }
+  bool hasGivenUp() const { return hasGivenUp_; }
+
   SampledObjects& objects() { return objects_; }
   const SampledObjects& objects() const { return objects_; }
   const SiteTable& sites() const { return sites_; }
@@ -48,6 +56,8 @@ class AllocationSampler {
   static inline thread_local std::uint32_t callsToSkip = 0;
   static inline thread_local std::uint32_t callsSkipped = 0;
 
+  std::atomic<std::uint64_t> heldBytes_ = 0;
+  std::atomic<bool> hasGivenUp_ = false;
   std::mutex mutex_;
   SamplePacer pacer_;
   std::unordered_map<std::thread::id, Untyped> untyped_;

@@ -30,6 +30,11 @@ std::vector<FrameId> HistoryExport::framesOf(const SiteTable::Site& site) {
 }
 
 void HistoryExport::add(const AllocationSampler& sampler) {
+  if (sampler.hasGivenUp()) {
+    snapshot_.provenance.warnings.emplace_back(
+        "The recorder stopped noting where objects are allocated, because memory was short.");
+    return;
+  }
   History& history = snapshot_.history;
   // A method that is compiled again has new addresses, but is the same site.
   std::map<std::tuple<TypeId, bool, std::vector<FrameId>>, SiteId> bySource;
@@ -43,11 +48,14 @@ void HistoryExport::add(const AllocationSampler& sampler) {
     ids[&site] = known->second;
   }
 
-  std::map<ObjectId, const SampledObjects::Entry*> samples;
+  std::vector<std::pair<ObjectId, const SampledObjects::Entry*>> samples;
+  samples.reserve(sampler.objects().size());
   sampler.objects().visit([&](const SampledObjects::Entry& entry) {
-    const ObjectId object = snapshot_.objectAt(toAddress(entry.object));
-    if (isSome(object) && ids.contains(entry.site)) samples[object] = &entry;
+    const ObjectId object = capture_.objectAt(toAddress(entry.object));
+    if (isSome(object) && ids.contains(entry.site)) samples.emplace_back(object, &entry);
   });
+  std::ranges::sort(samples);
+  history.births.reserve(samples.size());
   for (const auto& [object, sample] : samples) {
     history.objectSites.add(object, ids[sample->site]);
     history.births.push_back(sample->birth);
@@ -75,9 +83,8 @@ void HistoryExport::add(const IdentityTracker& tracker) {
   }
   snapshot_.history.survivors = tracker.survivors();
   // Marks linger over free space.
-  std::erase_if(snapshot_.history.survivors, [&](const SurvivorRange& range) {
-    return snapshot_.objectsIn(range.start, endOf(range)).size() == 0;
-  });
+  std::erase_if(snapshot_.history.survivors,
+                [&](const SurvivorRange& range) { return !capture_.hasObjectIn(range.start, endOf(range)); });
   snapshot_.provenance.provide({Fact::Identity});
 }
 

@@ -41,11 +41,14 @@ void IdentityTracker::whileFollowing(Step&& step) noexcept {
   }
 }
 
-void IdentityTracker::fitInto(std::uint64_t containerLimit) {
-  // In a full collection a range is held as a mark, as a change, and once more while that is applied.
-  constexpr std::uint64_t kPeakBytesPerRange = 160;
-  const std::size_t fitting = containerLimit / 8 / kPeakBytesPerRange;
-  maxRanges_ = containerLimit == 0 ? kMaxRanges : std::min(kMaxRanges, fitting);
+void IdentityTracker::fitInto(std::uint64_t bytes) {
+  maxRanges_ = std::min(kMaxRanges, bytes / kPeakBytesPerRange);
+  if (mostRanges_ > maxRanges_) state_ = State::GivenUp;
+}
+
+void IdentityTracker::noteRanges(std::size_t count) {
+  if (count > mostRanges_) mostRanges_ = count;
+  if (count > maxRanges_) state_ = State::GivenUp;
 }
 
 void IdentityTracker::claimed(AddressSpan span) noexcept {
@@ -53,6 +56,7 @@ void IdentityTracker::claimed(AddressSpan span) noexcept {
     if (!marks_.overlaps(span)) return;
     const std::lock_guard lock(mutex_);
     appendSpan(change_.erased, span);
+    noteRanges(change_.erased.size() / 2);
   });
 }
 
@@ -67,6 +71,7 @@ void IdentityTracker::suspended() noexcept {
   if (hasGivenUp()) {
     marks_ = {};
     change_ = {};
+    mostRanges_ = 0;
   }
 }
 
@@ -92,7 +97,7 @@ void IdentityTracker::merge(Change& part) {
   part.erased.clear();
   part.added.clear();
   // A span is half the size of a range.
-  if (std::max(change_.added.size(), change_.erased.size() / 2) > maxRanges_) state_ = State::GivenUp;
+  noteRanges(std::max(change_.added.size(), change_.erased.size() / 2));
 }
 
 void IdentityTracker::collectionDone() noexcept {
@@ -145,7 +150,7 @@ void IdentityTracker::erase(const std::vector<Region>& regions, Generation oldes
 void IdentityTracker::applyChange() {
   const Change change = std::exchange(change_, {});
   marks_.replace(change.erased, change.added);
-  if (marks_.size() > maxRanges_) state_ = State::GivenUp;
+  noteRanges(marks_.size());
 }
 
 }  // namespace gcdump

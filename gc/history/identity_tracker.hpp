@@ -22,8 +22,11 @@ class IdentityTracker {
 
   explicit IdentityTracker(gcapi::Collector& collector) : collector_(collector) {}
 
-  /// Lowers kMaxRanges to what fits in an eighth of a container's limit. 0 stands for no limit.
-  void fitInto(std::uint64_t containerLimit);
+  /// From any thread: lowers kMaxRanges to what fits, and gives up if it has had more already.
+  void fitInto(std::uint64_t bytes);
+  /// What it may take in a full collection, and malloc keep afterwards. After giving up, it frees that at the
+  /// next suspension.
+  std::uint64_t heldBytes() const { return mostRanges_ * kPeakBytesPerRange; }
 
   bool isFollowing() const { return state_ == State::Following; }
   bool hasGivenUp() const { return state_ == State::GivenUp; }
@@ -42,6 +45,9 @@ class IdentityTracker {
   std::vector<SurvivorRange> survivors() const { return marks_.ranges(); }
 
  private:
+  /// In a full collection a range is held as a mark, as a change, and once more while that is applied.
+  static constexpr std::uint64_t kPeakBytesPerRange = 160;
+
   enum class State : std::uint8_t { Idle, Following, GivenUp };
 
   struct Change {
@@ -53,12 +59,14 @@ class IdentityTracker {
   template <class Step>
   void whileFollowing(Step&& step) noexcept;
   void merge(Change& part);
+  void noteRanges(std::size_t count);
   void applyChange();
   void erase(const std::vector<Region>& regions, Generation oldest);
 
   gcapi::Collector& collector_;
   std::atomic<State> state_ = State::Idle;
   std::atomic<std::size_t> maxRanges_ = kMaxRanges;
+  std::atomic<std::size_t> mostRanges_ = 0;
   RangeMap marks_;
 
   std::vector<Region> regions_;  ///< As of the last suspension.

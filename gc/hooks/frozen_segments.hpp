@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <map>
 #include <mutex>
 #include <vector>
@@ -14,6 +17,9 @@ namespace gcdump {
 class FrozenSegments {
  public:
   void add(const gcapi::FrozenSegment* segment, const gcapi::FrozenSegmentInfo& info) {
+    // A program's own segment may lie in a MemoryMappedFile, which a child does not get unless we ask.
+    const std::size_t intoPage = raw(toAddress(info.base)) % getpagesize();
+    madvise(info.base - intoPage, info.allocated + intoPage, MADV_DOFORK);
     const std::lock_guard lock(mutex_);
     segments_[segment] = {toAddress(info.base + info.firstObject), toAddress(info.base + info.allocated),
                           Generation::Frozen};

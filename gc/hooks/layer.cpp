@@ -1,5 +1,7 @@
 #include "gc/hooks/layer.hpp"
 
+#include <malloc.h>
+
 #include "gc/runtime/gathered.hpp"
 
 namespace gcdump {
@@ -9,6 +11,9 @@ using gcapi::Collector;
 using gcapi::ExecutionEngine;
 
 Layer* layer = nullptr;
+
+/// History of this size is kept whatever happens. It is no more than the recorder's library takes.
+constexpr std::uint64_t kNegligibleBytes = 500'000;
 
 /// No exception may cross into the runtime. When memory runs out, a record is lost and the program goes on.
 template <class Record>
@@ -40,7 +45,10 @@ gcapi::Object* Layer::allocate(gcapi::AllocationContext* context, std::size_t si
   const std::byte* oldPointer = context->pointer;
   const std::size_t oldRoom = context->limit - context->pointer;
   gcapi::Object* object = collector_.forward(&Collector::allocate, context, size, flags);
-  if (object == nullptr) return nullptr;
+  if (object == nullptr) {
+    reportFailure(size);
+    return nullptr;
+  }
   if (!hasAllocated_.load(std::memory_order_relaxed)) hasAllocated_ = true;
 
   const Address start = toAddress(object);
@@ -56,6 +64,33 @@ gcapi::Object* Layer::allocate(gcapi::AllocationContext* context, std::size_t si
     allocations.allocated(object, size, (flags & gcapi::kOnLargeHeap) != 0);
   });
   return object;
+}
+
+void Layer::reportFailure(std::size_t size) noexcept {
+  if (!onFailedAllocation || !hasStarted()) return;
+  // The caller is ready for a collection at this point, and so for a pause.
+  const bool wasCooperative = engine.runtime.enterPreemptiveMode();
+  try {
+    onFailedAllocation(size);
+  } catch (const std::exception&) {
+    // The program must get its own exception, with or without a dump.
+  }
+  if (wasCooperative) engine.runtime.enterCooperativeMode();
+}
+
+bool Layer::hasHistoryToGiveUp() const {
+  return identity.isFollowing() || historyBytes() > kNegligibleBytes;
+}
+
+bool Layer::fitHistoryInto(const Allowance& allowance) {
+  // Identity can multiply in one collection, and a program's own needs peak in one. So it leaves a wide
+  // margin.
+  const std::uint64_t margin = std::min<std::uint64_t>(allowance.limit / 32, 256'000'000);
+  identity.fitInto(std::max(kNegligibleBytes, (allowance.room - std::min(allowance.room, margin)) / 4));
+  // Allocation sites are bounded, and worth most in the dump of a program that is nearly full.
+  if (allocations.heldBytes() > std::max(kNegligibleBytes, allowance.room / 2)) allocations.giveUp();
+  return (identity.hasGivenUp() && identity.heldBytes() != 0) ||
+         (allocations.hasGivenUp() && allocations.heldBytes() != 0);
 }
 
 void Layer::hookCollections() {
@@ -129,9 +164,12 @@ void Layer::hookBookkeeping() {
 
 void Layer::suspend(gcapi::SuspendReason reason) {
   runtime_.forward(&ExecutionEngine::suspend, reason);
+  const std::uint64_t heldBefore = historyBytes();
   finalizations.suspended();
   ifMemoryAllows([&] { allocations.suspended(engine.collector); });
   identity.suspended();
+  // Freed memory would otherwise stay with malloc, where the collector cannot use it.
+  if (historyBytes() < heldBefore) malloc_trim(0);
 }
 
 void Layer::suspend() {

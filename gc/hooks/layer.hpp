@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <string>
 
 #include "dumpfmt/capture/heap_layout.hpp"
+#include "dumpfmt/control/memory_budget.hpp"
 #include "gc/history/allocation_sampler.hpp"
 #include "gc/history/finalization_counter.hpp"
 #include "gc/history/identity_tracker.hpp"
@@ -31,6 +33,16 @@ class Layer {
   /// Adds an entry to GC.GetConfigurationVariables(), by which a program can tell that it is recorded.
   void advertise(std::string socketPath) { socketPath_ = std::move(socketPath); }
 
+  /// What the sampler and the tracker hold.
+  std::uint64_t historyBytes() const { return allocations.heldBytes() + identity.heldBytes(); }
+  bool hasHistoryToGiveUp() const;
+  /// From any thread: has those two give up if the program may need their memory. Returns whether memory
+  /// waits for a suspension to free it.
+  bool fitHistoryInto(const Allowance& allowance);
+
+  /// Gets the size of an allocation that is about to fail, on its thread. It may wait for a snapshot.
+  std::function<void(std::size_t size)> onFailedAllocation;
+
   const RunningEngine engine;
   FinalizerGate finalizer;
   FrozenSegments frozenSegments;
@@ -47,6 +59,7 @@ class Layer {
   void hookBookkeeping();
 
   gcapi::Object* allocate(gcapi::AllocationContext* context, std::size_t size, std::uint32_t flags);
+  void reportFailure(std::size_t size) noexcept;
   void suspend(gcapi::SuspendReason reason);
 
   VtablePatch<gcapi::ExecutionEngine> runtime_;

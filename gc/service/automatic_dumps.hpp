@@ -1,4 +1,4 @@
-// Dumps that nobody asks for: on a timer, at a heap size, and at exit.
+// Dumps that nobody asks for: on a timer, at a heap size, near or at the end of memory, and at exit.
 #pragma once
 
 #include <atomic>
@@ -9,6 +9,7 @@
 
 #include "dumpfmt/control/protocol.hpp"
 #include "dumpfmt/control/settings.hpp"
+#include "gc/snapshot/snapshotter.hpp"
 
 namespace gcdump {
 
@@ -16,8 +17,9 @@ class AutomaticDumps {
  public:
   struct Source {
     std::string program;
-    std::function<void(const SnapshotRequest&, int file)> takeSnapshot;
+    std::function<void(const SnapshotRequest&, int file, const MemoryOccasion&)> takeSnapshot;
     std::function<std::uint64_t()> heapBytes;
+    std::function<gcapi::CollectorSettings()> collectorSettings;
   };
 
   AutomaticDumps(RecorderSettings settings, Source source);
@@ -27,16 +29,27 @@ class AutomaticDumps {
   /// Takes the last dump, if one is wanted, and no more after it.
   void finish();
 
-  /// Takes one dump and deletes this process's oldest beyond the limit. A failure is only reported.
-  void dump(const std::string& label);
+  /// For a thread whose allocation has failed. The first takes a dump, and all wait until it is written:
+  /// their exceptions would free the evidence, or end the process.
+  void allocationFailed(std::size_t size);
+
+  /// Takes one dump and deletes this process's oldest beyond the limit, which those with an occasion do not
+  /// count towards. A failure is only reported.
+  void dump(const SnapshotRequest& request, const MemoryOccasion& occasion = {});
   /// Empty if the latest dump succeeded.
   std::string lastFailure() const;
 
  private:
+  void awaitMemoryShare();
+  MemoryOccasion occasionOfFailure(std::size_t size) const;
+  std::string folder() const;
   void report(const std::string& failure);
 
   RecorderSettings settings_;
   Source source_;
+  bool isFolderChosen_;
+  std::mutex outOfMemoryMutex_;
+  bool hasRunOutOfMemory_ = false;
   mutable std::mutex mutex_;
   std::deque<std::string> written_;
   std::string lastFailure_;

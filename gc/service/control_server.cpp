@@ -68,6 +68,8 @@ void ControlServer::serve(const Channel& client) const {
     if (!file.isOpen()) throw Error("the request came without a file to write to");
     client.send(
         toMessage(handlers_.takeSnapshot(fromMessage<SnapshotRequest>(*request), file.get(), client)));
+  } catch (const NeedsPause& error) {
+    client.send({{kFailureKey, error.what()}, {kNeedsPauseKey, "1"}});
   } catch (const std::exception& error) {
     client.send(failureMessage(causeOf(error)));
   }

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "gc/service/memory_watch.hpp"
 #include "gc/system/quiet_fork.hpp"
 
 namespace gcdump {
@@ -33,9 +34,19 @@ void Recorder::record(const RunningEngine& engine, Address contractDescriptor) {
       settings_,
       AutomaticDumps::Source{
           .program = process_.program,
-          .takeSnapshot = [this](const SnapshotRequest& request,
-                                 int file) { snapshotter_->take(request, file); },
-          .heapBytes = [this] { return layer_->hasStarted() ? layer_->engine.collector.bytesInUse() : 0; }});
+          .takeSnapshot =
+              [this](const SnapshotRequest& request, int file, const MemoryOccasion& occasion) {
+                snapshotter_->take(request, file, nullptr, occasion);
+              },
+          .heapBytes = [this] { return layer_->hasStarted() ? layer_->engine.collector.bytesInUse() : 0; },
+          .collectorSettings =
+              [this] {
+                gcapi::CollectorSettings collector;
+                if (layer_->hasStarted()) layer_->engine.collector.getSettings(&collector);
+                return collector;
+              }});
+  if (settings_.atOutOfMemory)
+    layer_->onFailedAllocation = [this](std::size_t size) { automaticDumps_->allocationFailed(size); };
 }
 
 void Recorder::refuse(const std::string& reason) {
@@ -44,7 +55,10 @@ void Recorder::refuse(const std::string& reason) {
 }
 
 void Recorder::serve() {
-  if (automaticDumps_) automaticDumps_->start();
+  if (layer_) {
+    automaticDumps_->start();
+    startHistoryWatch(*layer_, *snapshotter_);
+  }
   const auto takeSnapshot = [this](const SnapshotRequest& request, int file, const Channel& client) {
     if (!snapshotter_) throw Error(refusal_);
     return snapshotter_->take(request, file, &client);

@@ -1,17 +1,29 @@
 #include "gc/snapshot/dump_job.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "dumpfmt/capture/string_groups.hpp"
 #include "dumpfmt/capture/write_barrier.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
-#include "dumpfmt/format/dump_file.hpp"
 #include "gc/history/history_export.hpp"
 #include "gc/snapshot/heap_survey.hpp"
 #include "gc/system/child_setup.hpp"
 
 namespace gcdump {
 namespace {
+
+/// Each further thread of the walk takes a few megabytes.
+constexpr std::uint64_t kSpareForAllCores = 48'000'000;
+constexpr std::uint64_t kMostCachedBytes = 1'000'000;
+
+/// Pages of a file count against the container until they are on disk. It does nothing to a socket.
+void dropFromCache(int file) {
+  sync_file_range(file, 0, 0,
+                  SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER);
+  posix_fadvise(file, 0, 0, POSIX_FADV_DONTNEED);
+}
 
 /// Pages that the child has let go of need no copy when the host writes to them.
 void dropPages(Address start, Address end) {
@@ -31,32 +43,48 @@ std::string asLines(const std::vector<std::string>& warnings) {
 
 }  // namespace
 
-void DumpJob::run(const Channel& parent) {
+void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& pause) {
   releaseFilesExcept({parent.descriptor(), file});
   const SharedMappings shared(layout.regions);
   parent.send({{"released", "1"}});
   dropSignalHandlers(deadline);
-  becomeFirstVictim();
-  if (isMemoryTight) growSlowly();
+  if (guard.isChildExpendable()) becomeFirstVictim();
+  const bool isFrugal =
+      guard.method() == MemoryGuard::Method::Watched || guard.spareBytes() < kSpareForAllCores;
+  if (isFrugal) growSlowly();
   forbidCoreFile();
-  shared.copyRuntime();
-  parent.send({{"copied", "1"}});
+  const bool isProgramRunning = guard.method() != MemoryGuard::Method::Paused;
+  if (isProgramRunning) {
+    shared.copyRuntime();
+    parent.send({{"copied", "1"}});
+  }
 
   Snapshot snapshot;
   snapshot.process = std::move(process);
   snapshot.provenance.warnings = std::move(warnings);
-  capture(snapshot);
+  DumpWriter writer(file, values);
+  std::uint64_t flushed = 0;
+  const auto drain = [&] {
+    writer.drain(snapshot);
+    if (!isFrugal || writer.bytesWritten() < flushed + kMostCachedBytes) return;
+    flushed = writer.bytesWritten();
+    dropFromCache(file);
+  };
+  SnapshotResult result;
+  result.objects = capture(snapshot, {.keepValues = values == Values::Keep,
+                                      .maxStrings = guard.spareBytes() / kGroupingBytesPerString,
+                                      .drain = drain});
   findWriteBarrier(shared.runtimeCode(), layer.cardTable, snapshot.gc);
 
-  auto result = fromMessage<SnapshotResult>(parent.receive().value_or(Message{}));
-  snapshot.process.pauseMicroseconds = result.pauseMicroseconds;
-  writeDump(snapshot, file, keepsValues ? Values::Keep : Values::Omit);
-  result.objects = snapshot.objects.size();
+  snapshot.process.pauseMicroseconds =
+      isProgramRunning ? fromMessage<SnapshotResult>(parent.receive().value_or(Message{})).pauseMicroseconds
+                       : pause.length().count();
+  writer.finish(snapshot);
   result.warnings = asLines(snapshot.provenance.warnings);
   parent.send(toMessage(result));
 }
 
-void DumpJob::capture(Snapshot& snapshot) {
+std::uint64_t DumpJob::capture(Snapshot& snapshot, const CaptureOptions& options) {
   const Memory memory = Memory::ofThisProcess();
   surveyHeap(layer, memory, layout);
   surveyCollector(layer, memory, snapshot.process);
@@ -64,12 +92,13 @@ void DumpJob::capture(Snapshot& snapshot) {
 
   const auto runtime = openContractRuntime(memory, contractDescriptor);
   Capture capture(memory, *runtime, snapshot);
-  capture.walk(layout, {.keepValues = keepsValues});
+  capture.walk(layout, options);
 
   HistoryExport history(capture, snapshot);
   history.add(layer.allocations);
   history.add(layer.finalizations);
   history.add(layer.identity);
+  return capture.objectCount();
 }
 
 }  // namespace gcdump

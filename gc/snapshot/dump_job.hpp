@@ -1,10 +1,12 @@
 // The child's part of a snapshot: all but the pause.
 #pragma once
 
+#include "dumpfmt/capture/capture.hpp"
 #include "dumpfmt/control/protocol.hpp"
-#include "dumpfmt/model/snapshot.hpp"
+#include "dumpfmt/format/dump_file.hpp"
 #include "gc/hooks/layer.hpp"
-#include "gc/system/host.hpp"
+#include "gc/snapshot/memory_guard.hpp"
+#include "gc/snapshot/pause.hpp"
 
 namespace gcdump {
 
@@ -13,19 +15,20 @@ struct DumpJob {
   Address contractDescriptor{};
   Deadline deadline;
   int file = -1;
-  bool keepsValues = false;
-  bool isMemoryTight = false;
+  Values values = Values::Omit;
   /// What the parent knows already.
   ProcessInfo process;
   std::vector<std::string> warnings;
   HeapLayout layout;
 
-  /// Sends one message when it no longer shares the runtime's types. Then takes a SnapshotResult that holds
-  /// the length of the pause, writes the dump, and sends the result back complete.
-  void run(const Channel& parent);
+  /// Sends a message when it has let go of the host's files, and in the end a SnapshotResult. Where the
+  /// program is to run meanwhile, it sends another when it no longer shares the runtime's types, and takes a
+  /// SnapshotResult that holds the length of the pause.
+  void run(const Channel& parent, const MemoryGuard& guard, const Pause& pause);
 
  private:
-  void capture(Snapshot& snapshot);
+  /// Returns the number of objects.
+  std::uint64_t capture(Snapshot& snapshot, const CaptureOptions& options);
 };
 
 }  // namespace gcdump

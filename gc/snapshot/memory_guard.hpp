@@ -8,29 +8,60 @@
 
 namespace gcdump {
 
-/// A child needs memory for the dump's columns, and every page that the host writes meanwhile is copied: a
-/// full collection can double the heap. Neither is known beforehand, so the guard admits a snapshot that may
-/// fit, and then watches. The kernel would kill the child first, but a container may be set to die as a
-/// whole.
+/// The figures of a process from which the cost of its snapshot follows, in bytes.
+struct Footprint {
+  std::uint64_t resident = 0;
+  /// What a fork may have to copy: private memory, and the runtime's shared mappings.
+  std::uint64_t copyable = 0;
+  std::uint64_t pageTables = 0;
+  /// Private writable mappings, for all of which strict overcommit charges a fork.
+  std::uint64_t mapped = 0;
+  std::uint64_t hugePages = 0;
+  /// The process's oom_score_adj, in thousandths of a limit.
+  int victimBias = 0;
+
+  std::uint64_t heap = 0;
+  std::uint64_t history = 0;  ///< What the recorder keeps. The dump's form of it is half the size.
+
+  /// All but the last two.
+  static Footprint ofThisProcess();
+};
+
+/// The child itself needs little. But each page that the program writes while the child lives is copied, and
+/// one full collection writes nearly all. The guard chooses a method that cannot cost the program its life.
 class MemoryGuard {
  public:
-  /// Throws if there is too little room even to try.
-  MemoryGuard(MemoryBudget budget, std::uint64_t residentBytes);
+  enum class Method : std::uint8_t {
+    /// The program runs on, as there is room for a copy of all its memory.
+    Roomy,
+    /// The program runs on, and the child is stopped if the copies come near a limit. Should the kernel act
+    /// first, it kills the child and nothing else.
+    Watched,
+    /// The program stays paused until the child has gone, so nothing is copied.
+    Paused,
+  };
 
-  /// Whether the worst case does not fit.
-  bool isTight() const { return isTight_; }
-  std::chrono::milliseconds checkInterval() const { return std::chrono::milliseconds(isTight_ ? 1 : 50); }
+  /// Throws if no method will do: a NeedsPause where only `mayPause` stands in the way.
+  MemoryGuard(MemoryBudget budget, const Footprint& footprint, bool mayPause);
+
+  Method method() const { return method_; }
+  /// Whether the child is to offer itself to the kernel as the first victim.
+  bool isChildExpendable() const { return isChildExpendable_; }
+  /// What the child may take beyond its needs.
+  std::uint64_t spareBytes() const { return spare_; }
+
+  std::chrono::milliseconds checkInterval() const {
+    return std::chrono::milliseconds(method_ == Method::Roomy ? 10 : 1);
+  }
   /// Throws once the room has shrunk to the reserve.
   void check() const;
 
-  const MemoryBudget& budget() const { return budget_; }
-
  private:
-  std::string describeLimit() const;
-
   MemoryBudget budget_;
-  std::uint64_t reserve_;
-  bool isTight_ = false;
+  Method method_ = Method::Roomy;
+  bool isChildExpendable_ = false;
+  std::uint64_t reserve_ = 0;
+  std::uint64_t spare_ = 0;
 };
 
 }  // namespace gcdump

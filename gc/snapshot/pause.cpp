@@ -37,11 +37,15 @@ HeapLayout Pause::layoutOfThreads() const {
           .stackRoots = layer_.scanStacks()};
 }
 
+std::chrono::microseconds Pause::length() const {
+  return std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - start_);
+}
+
 std::chrono::microseconds Pause::end() {
   // Taken first, since on a busy machine the threads that wake up take this one's core.
-  const auto length = std::chrono::steady_clock::now() - start_;
+  const std::chrono::microseconds whole = length();
   if (std::exchange(isSuspended_, false)) layer_.restart();
-  return std::chrono::ceil<std::chrono::microseconds>(length);
+  return whole;
 }
 
 }  // namespace gcdump

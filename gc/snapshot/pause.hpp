@@ -18,6 +18,7 @@ class Pause {
   /// What a child could not find out: stack roots, allocation contexts and frozen segments.
   HeapLayout layoutOfThreads() const;
 
+  std::chrono::microseconds length() const;
   /// Lets the program go on. Returns for how long it stood still.
   std::chrono::microseconds end();
 

@@ -2,8 +2,6 @@
 
 #include "gc/snapshot/configuration.hpp"
 #include "gc/snapshot/forked_child.hpp"
-#include "gc/snapshot/memory_guard.hpp"
-#include "gc/snapshot/pause.hpp"
 #include "gc/snapshot/settle.hpp"
 
 namespace gcdump {
@@ -28,15 +26,20 @@ struct Snapshotter::Attempt {
   }
 };
 
-SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const Channel* client) {
+SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const Channel* client,
+                                 const MemoryOccasion& occasion) {
   const Attempt attempt{deadlineIn(milliseconds(request.timeLimitMs)), client};
   const auto turn = awaitTurn(attempt);
   auto inRuntime = enterRuntime();
   DumpJob job = prepare(request, file, attempt);
-  const MemoryGuard guard(MemoryBudget(), job.process.residentBytes);
-  job.isMemoryTight = guard.isTight();
-  job.process.containerLimit = guard.budget().containerLimit();
-  layer_.identity.fitInto(job.process.containerLimit);
+  job.process.memoryEnd = occasion.end;
+  job.process.memoryEndLimit = occasion.limit;
+  if (!occasion.warning.empty()) job.warnings.push_back(occasion.warning);
+  const MemoryBudget budget;
+  job.process.containerLimit = budget.containerLimit();
+  // The pause frees whatever gives way here.
+  layer_.fitHistoryInto(budget.tightest());
+  const MemoryGuard guard(budget, footprint(), request.mayPause);
   auto line = Channel::pair();
 
   // Settling may have outlasted the client, the time limit or the patience of an exit.
@@ -48,16 +51,42 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   job.process.dumpTimeMs = unixTimeMs();
   layer_.allocations.snapshotStarts(job.process.sequence);
   job.layout = pause.layoutOfThreads();
-  ForkedChild child(std::move(line), [&](const Channel& parent) { job.run(parent); });
+  std::optional<ForkedChild> child;
+  child.emplace(std::move(line), [&](const Channel& parent) { job.run(parent, guard, pause); });
   layer_.identity.snapshotTaken(++sequence_, job.layout);
-  fromMessage<SnapshotResult>(attempt.awaitMessage(child, guard));
+  const auto awaitChild = [&] { return fromMessage<SnapshotResult>(attempt.awaitMessage(*child, guard)); };
+
+  // Until the child has let go of the program's files, the program could trip over them.
+  awaitChild();
+  if (guard.method() == MemoryGuard::Method::Paused) {
+    SnapshotResult result = awaitChild();
+    child.reset();
+    result.pauseMicroseconds = pause.end().count();
+    return result;
+  }
   const std::uint64_t pauseMicroseconds = pause.end().count();
   inRuntime.unlock();
-
-  child.send(toMessage(SnapshotResult{.pauseMicroseconds = pauseMicroseconds}));
-  fromMessage<SnapshotResult>(attempt.awaitMessage(child, guard));
+  child->send(toMessage(SnapshotResult{.pauseMicroseconds = pauseMicroseconds}));
+  awaitChild();
   finalizerHold.reset();
-  return fromMessage<SnapshotResult>(attempt.awaitMessage(child, guard));
+  SnapshotResult result = awaitChild();
+  result.pauseMicroseconds = pauseMicroseconds;
+  return result;
+}
+
+void Snapshotter::betweenSnapshots(const std::function<bool()>& wantsPause) {
+  const std::unique_lock turn(turn_, std::try_to_lock);
+  if (!turn || !wantsPause()) return;
+  const auto inRuntime = enterRuntime();
+  layer_.suspend();
+  layer_.restart();
+}
+
+Footprint Snapshotter::footprint() const {
+  Footprint footprint = Footprint::ofThisProcess();
+  footprint.heap = layer_.engine.collector.bytesInUse();
+  footprint.history = layer_.historyBytes();
+  return footprint;
 }
 
 std::unique_lock<std::timed_mutex> Snapshotter::awaitTurn(const Attempt& attempt) {
@@ -83,7 +112,8 @@ void Snapshotter::requireOpen() const {
 }
 
 DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Attempt& attempt) {
-  DumpJob job{layer_, contractDescriptor_, attempt.deadline, file, request.keepsValues};
+  DumpJob job{layer_, contractDescriptor_, attempt.deadline, file,
+              request.keepsValues ? Values::Keep : Values::Omit};
   if (request.settleLimitMs != 0) {
     // Half of the time limit is kept for the snapshot itself.
     const milliseconds limit(std::min(request.settleLimitMs, request.timeLimitMs / 2));

@@ -9,6 +9,13 @@
 
 namespace gcdump {
 
+/// Why a snapshot is taken, where memory is the reason.
+struct MemoryOccasion {
+  MemoryEnd end = MemoryEnd::None;
+  std::uint64_t limit = 0;
+  std::string warning;
+};
+
 class Snapshotter {
  public:
   /// `process` holds what all snapshots have in common.
@@ -17,7 +24,11 @@ class Snapshotter {
 
   /// Writes a dump to an open file, or throws. It gives up when `client`, if any, hangs up. The calling
   /// thread must be unknown to the runtime, with its signals blocked.
-  SnapshotResult take(const SnapshotRequest& request, int file, const Channel* client = nullptr);
+  SnapshotResult take(const SnapshotRequest& request, int file, const Channel* client,
+                      const MemoryOccasion& occasion = {});
+
+  /// Calls `wantsPause` unless a snapshot is under way, and suspends the program for a moment if it says so.
+  void betweenSnapshots(const std::function<bool()>& wantsPause);
 
   /// For a process that exits: keeps it from being suspended from now on.
   void close();
@@ -31,6 +42,7 @@ class Snapshotter {
   /// The lock keeps an exit waiting while the runtime is collected or suspended on our behalf.
   std::unique_lock<std::timed_mutex> enterRuntime();
   void requireOpen() const;
+  Footprint footprint() const;
   DumpJob prepare(const SnapshotRequest& request, int file, const Attempt& attempt);
 
   Layer& layer_;

@@ -81,11 +81,35 @@ class MemoryGroup:
             time.sleep(0.02)
         self.folder.rmdir()
 
+    def _file(self, old, new):
+        return self.folder / f"memory.{old if self._is_old else new}"
+
+    def usage(self):
+        return int(self._file("usage_in_bytes", "current").read_text())
+
+    def limit_to(self, size):
+        self._file("limit_in_bytes", "max").write_text(str(size))
+
     def leave_room(self, megabytes):
         """Sets the limit this far above what is in use."""
-        usage, limit = ("usage_in_bytes", "limit_in_bytes") if self._is_old else ("current", "max")
-        used = int((self.folder / f"memory.{usage}").read_text())
-        (self.folder / f"memory.{limit}").write_text(str(used + megabytes * 1_000_000))
+        self.limit_to(self.usage() + megabytes * 1_000_000)
+
+    @contextlib.contextmanager
+    def peak(self):
+        """Gives a function that tells the most that has been in use since the block began."""
+        path = self._file("max_usage_in_bytes", "peak")
+        if not path.exists() or not path.stat().st_mode & 0o200:
+            pytest.skip("this kernel cannot reset a group's peak")
+        with open(path, "r+b", buffering=0) as file:
+            file.write(b"0")
+            yield lambda: int(os.pread(file.fileno(), 32, 0))
+
+    @contextlib.contextmanager
+    def without_killing_one(self):
+        """Within the block, the kernel would not deal with a lack of memory by killing a single process."""
+        self._file("oom_control", "oom.group").write_text("1")
+        yield
+        self._file("oom_control", "oom.group").write_text("0")
 
     def kills(self):
         """How many processes the kernel has killed for lack of memory."""

@@ -43,11 +43,13 @@ def test_a_graph_survives_stress():
 
 @pytest.mark.parametrize("mode", ["background", "server"])
 def test_generational_lives_within_a_hard_limit(mode):
-    assert_groups_pass(["--engine", "generational"], ["HardLimit"], {**MODES[mode], **LIMITED})
+    assert_groups_pass(
+        ["--engine", "generational", "--no-oom-dump"], ["HardLimit"], {**MODES[mode], **LIMITED}
+    )
 
 
 def test_zero_never_collects_and_throws_at_its_limit():
-    assert_groups_pass(["--engine", "zero"], ["Zero"], LIMITED)
+    assert_groups_pass(["--engine", "zero", "--no-oom-dump"], ["Zero"], LIMITED)
 
 
 @pytest.mark.parametrize("bug", ["missing-pin", "missing-keepalive"])

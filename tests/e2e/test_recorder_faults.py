@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from confinement import MemoryGroup, as_user, on_tmpfs, public_copy, unshared
+from confinement import as_user, on_tmpfs, public_copy, unshared
 from harness import GCDUMP, TIMEOUT, Program, build, gcdump, report, run
 
 # Ids that no account is likely to have.
@@ -186,7 +186,7 @@ def test_an_exit_in_the_middle_of_a_snapshot(host, tmp_path):
 
 def test_a_process_that_has_exited_is_not_blamed_on_another_user(host, tmp_path):
     os.kill(host.pid, signal.SIGKILL)
-    wait_until(lambda: state_of(host.pid) == "Z")
+    wait_until(lambda: state_of(host.pid) == "Z" and len(os.listdir(f"/proc/{host.pid}/task")) == 1)
     assert "has exited" in gcdump("collect", "-p", host.pid, cwd=tmp_path, status=2).stderr
 
 
@@ -250,16 +250,3 @@ def test_a_failed_fork(unprivileged, tmp_path):
     assert "cannot fork" in gcdump("collect", "-p", program.pid, cwd=tmp_path, status=2).stderr
     run(*limit, "--nproc=1000:")
     assert_unharmed(program, tmp_path)
-
-
-def test_a_container_with_too_little_memory(recorded, tmp_path):
-    with MemoryGroup() as group, Program(recorded, launcher=[*group.prefix, "dotnet"]) as program:
-        program.step("fill 150")
-        for room, outcome in [(10, "needs at least"), (70, "it was stopped")]:
-            group.leave_room(room)
-            errors = gcdump("collect", "-p", program.pid, cwd=tmp_path, status=2).stderr
-            assert outcome in errors and "container's limit" in errors
-        # Enough for the snapshot, though not for a second copy of the heap as well.
-        group.leave_room(250)
-        assert_unharmed(program, tmp_path)
-        assert group.kills() == 0

@@ -1,7 +1,7 @@
 """The program cannot tell that it was forked: the child holds nothing of its, and ends without a signal."""
 
 import pytest
-from harness import build, run
+from harness import build, gcdump, report, run
 
 # Handlers may start threads, as those of gRPC do, so it matters which process they run in.
 FORK_AWARE_LIBRARY = r"""
@@ -52,3 +52,17 @@ def test_fork_handlers_run_in_the_program_itself(start, strained, tmp_path):
     program.step("load")
     program.collect(tmp_path / "a.dump")
     assert program.stderr.splitlines() == [f"before {program.pid}", f"after {program.pid}"]
+
+
+@pytest.mark.parametrize("source", ["recorder", "core"])
+def test_a_frozen_segment_that_the_program_registered(start, strained, tmp_path, source):
+    program = start(strained)
+    program.step("freeze")
+    dump = (
+        program.collect(tmp_path / "a.dump")
+        if source == "recorder"
+        else program.core(tmp_path / "core", "full")
+    )
+    (row,) = [row for row in report("stat", dump)["types"] if row["name"] == "Strained.Fossil"]
+    assert row["count"] == 100
+    gcdump("verify", dump)

@@ -133,8 +133,9 @@ def test_every_command_has_help_with_an_example_and_is_completed():
     assert completions("gcroot", "--ty") == ["--type"]
 
 
-def test_a_dump_of_format_version_1_opens_whole():
-    dump = ROOT / "tests/fixtures/version-1.dump"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_dump_of_each_format_version_opens_whole(version):
+    dump = ROOT / f"tests/fixtures/version-{version}.dump"
     assert report("verify", dump)["ok"]
     finding = report("leaks", dump)["findings"][0]
     assert (finding["holder"], finding["count"]) == ("Chat.Room.MessagePosted", 1000)

@@ -1,5 +1,9 @@
 #include "tests/support/fake_process.hpp"
 
+#include <sys/mman.h>
+
+#include "dumpfmt/format/dump_file.hpp"
+
 namespace gcdump {
 namespace {
 
@@ -140,6 +144,21 @@ Snapshot FakeProcess::capture(const Memory& memory, const CaptureOptions& option
   Snapshot snapshot;
   Capture(memory, *this, snapshot).walk(layout, options);
   return snapshot;
+}
+
+Snapshot FakeProcess::captureThroughFile(CaptureOptions options) {
+  const Descriptor file(memfd_create("dump", MFD_CLOEXEC));
+  const Values values = options.keepValues ? Values::Keep : Values::Omit;
+  DumpWriter writer(file.get(), values);
+  Snapshot snapshot;
+  options.drain = [&] {
+    mostReferencesHeld = std::max(mostReferencesHeld, snapshot.objects.targets.size());
+    writer.drain(snapshot);
+  };
+  const Memory memory(ranges());
+  Capture(memory, *this, snapshot).walk(layout, options);
+  writer.finish(snapshot);
+  return readDump(std::make_shared<MappedFile>(file.get(), "dump"), values);
 }
 
 std::vector<RuntimeModule> FakeProcess::modules() {

@@ -43,6 +43,8 @@ class FakeProcess final : public Runtime {
   /// Runs the walk over `memory`, or else over ranges().
   Snapshot capture(const CaptureOptions& options = {});
   Snapshot capture(const Memory& memory, const CaptureOptions& options = {});
+  /// Runs the walk as the recorder does, which writes the dump as it goes, and reads that back.
+  Snapshot captureThroughFile(CaptureOptions options = {});
   std::vector<MemoryRange> ranges() const;
 
   std::vector<RuntimeModule> modules() override;
@@ -62,6 +64,7 @@ class FakeProcess final : public Runtime {
   /// The bytes at kTypeData and kHeap, which tests may damage.
   std::vector<std::byte> typeData;
   std::vector<std::byte> heap;
+  std::size_t mostReferencesHeld = 0;  ///< By the snapshot at any one time in captureThroughFile.
   Address objectType{}, stringType{}, objectArrayType{};
 
  private:

@@ -96,7 +96,7 @@ internal static class Inheritance
             null,
             s_script.Length,
             MemoryMappedFileAccess.ReadWrite,
-            HandleInheritability.None,
+            HandleInheritability.Inheritable,
             leaveOpen: true
         );
         using MemoryMappedViewAccessor view = mapping.CreateViewAccessor();

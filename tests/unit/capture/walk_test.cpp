@@ -62,12 +62,63 @@ TEST_CASE("the walk finds exactly the graph that was built, while it gives up wh
     std::memset(&process.heap[start - FakeProcess::kHeap], 0xcc, end - start);
     released += end - start;
   };
-  const Snapshot snapshot = process.capture();
+  const Snapshot snapshot = GENERATE(false, true) ? process.captureThroughFile() : process.capture();
   CHECK((graphOf(snapshot) == expected));
   CHECK(released > process.heap.size() * 9 / 10);
   CHECK(snapshot.provenance.warnings.empty());
   CHECK(snapshot.provenance.danglingReferences == 0);
   CHECK_FALSE(findInconsistency(snapshot));
+}
+
+TEST_CASE("a long array is listed, released and written a part at a time") {
+  constexpr std::uint32_t kLength = 200'000;
+  FakeProcess process(8 << 20);
+  const Address entries =
+      process.defineArray(process.defineStruct("Entry", {{"hash", ElementType::I8}, {"key"}, {"value"}}));
+  const std::array objects = {process.allocate(process.objectType),
+                              process.allocate(process.objectArrayType, kLength),
+                              process.allocate(entries, kLength), process.allocate(process.objectType)};
+  AddressGraph expected = {{objects[0], {}}, {objects[3], {}}};
+  for (std::size_t slot = 0; slot < kLength; ++slot) {
+    if (slot % 7 != 1) process.set(objects[1], 1 + slot, expected[objects[1]][slot] = objects[slot % 4]);
+  }
+  for (std::size_t slot = 5; slot < 2 * kLength; slot += 7) {
+    process.set(objects[2], 2 + slot + slot / 2, expected[objects[2]][slot] = objects[slot % 4]);
+  }
+  const std::vector<std::byte> original = process.heap;
+  process.layout.release = [&](Address start, Address end) {
+    std::memset(&process.heap[start - FakeProcess::kHeap], 0xcc, end - start);
+  };
+
+  const Snapshot snapshot = process.captureThroughFile({.keepValues = true});
+  CHECK((graphOf(snapshot) == expected));
+  CHECK(process.mostReferencesHeld < kLength / 3);
+  const std::uint64_t size = objects[3] - objects[0];
+  CHECK(std::ranges::equal(snapshot.values.read(objects[0], size),
+                           Bytes(original).subspan(objects[0] - FakeProcess::kHeap, size)));
+}
+
+TEST_CASE("a region may end with its last object's last field") {
+  FakeProcess process;
+  const Address node = process.defineClass("", "Node", {{"next"}});
+  const Address first = process.allocate(node);
+  const Address last = process.allocate(node);
+  process.set(last, 0, first);
+  const Address end = std::exchange(process.layout.regions.back().end, last + 16);
+  const Snapshot snapshot = process.capture();
+  CHECK((graphOf(snapshot) == AddressGraph{{first, {}}, {last, {{0, first}}}}));
+  CHECK(snapshot.gc.regions.back().end == end);
+  CHECK(snapshot.provenance.warnings.empty());
+}
+
+TEST_CASE("strings are grouped only if there are no more than memory allows") {
+  FakeProcess process;
+  for (int copy = 0; copy < 3; ++copy) process.allocateString(u"same");
+  CHECK(process.captureThroughFile({.maxStrings = 3}).details.stringGroups.size() == 3);
+  const Snapshot without = process.captureThroughFile({.maxStrings = 2});
+  CHECK(without.details.stringGroups.size() == 0);
+  CHECK_FALSE(without.provenance.has(Fact::StringGroups));
+  CHECK_THAT(without.provenance.warnings.at(0), ContainsSubstring("memory was short"));
 }
 
 TEST_CASE("a region may lie in several ranges of memory, at any alignment") {

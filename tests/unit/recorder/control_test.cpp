@@ -106,22 +106,26 @@ TEST_CASE("sockets are private, may lie deep, and are swept once nobody listens"
         (perms::owner_read | perms::owner_write | perms::sticky_bit));
 }
 
-TEST_CASE("automatic dumps keep the newest, and neither a failure nor a stranger's file counts") {
+TEST_CASE(
+    "automatic dumps keep the newest and those about memory, and neither a failure nor a stranger's file "
+    "counts") {
   const ScratchFolder folder;
   folder.write("App-earlier.dump", "kept");
-  AutomaticDumps dumps({.keep = 2, .outputFolder = folder.path()},
-                       {.program = "App", .takeSnapshot = [](const SnapshotRequest& request, int file) {
-                          writeAll(file, asBytes(request.label));
-                          std::this_thread::sleep_for(std::chrono::milliseconds(2));
-                          if (request.label == "bad") throw Error("as the test intends");
-                        }});
-  for (const char* label : {"one", "two", "three", "bad"}) dumps.dump(label);
+  AutomaticDumps dumps(
+      {.keep = 2, .outputFolder = folder.path()},
+      {.program = "App", .takeSnapshot = [](const SnapshotRequest& request, int file, const MemoryOccasion&) {
+         writeAll(file, asBytes(request.label));
+         std::this_thread::sleep_for(std::chrono::milliseconds(2));
+         if (request.label == "bad") throw Error("as the test intends");
+       }});
+  dumps.dump({.label = "full"}, {MemoryEnd::HeapLimit});
+  for (const char* label : {"one", "two", "three", "bad"}) dumps.dump({.label = label});
 
   std::vector<std::string> contents;
   for (const std::string& name : namesIn(folder.path()))
     contents.push_back(readKernelFile(folder.path() + "/" + name));
   std::ranges::sort(contents);
-  CHECK(contents == std::vector<std::string>{"kept", "three", "two"});
+  CHECK(contents == std::vector<std::string>{"full", "kept", "three", "two"});
   CHECK(dumps.lastFailure() == "as the test intends");
 }
 

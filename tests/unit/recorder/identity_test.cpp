@@ -160,7 +160,7 @@ TEST_CASE("a collection that shatters the heap is given up on as it runs, sooner
   IdentityTracker tracker(*collector);
   heap.tracker = &tracker;
   const bool isConfined = GENERATE(false, true);
-  tracker.fitInto(isConfined ? 10'000'000 : 0);
+  tracker.fitInto(isConfined ? 1'250'000 : UINT64_MAX);
   tracker.snapshotTaken(1, {});
 
   tracker.suspended();
