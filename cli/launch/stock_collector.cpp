@@ -6,6 +6,7 @@
 #include "cli/launch/launch.hpp"
 #include "dumpfmt/base/error.hpp"
 #include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/import/core/elf.hpp"
 #include "dumpfmt/import/core/runtime_search.hpp"
 
 namespace gcdump {
@@ -15,8 +16,8 @@ bool isReadable(const std::string& path) {
   return access(path.c_str(), R_OK) == 0;
 }
 
-/// The folder that really holds a program, found as the shell would. Empty if there is none.
-std::string folderOfProgram(const std::string& program) {
+/// A program's real file, found as the shell would. Empty if there is none.
+std::filesystem::path fileOfProgram(const std::string& program) {
   std::vector<std::string> candidates;
   if (program.find('/') != std::string::npos) {
     candidates = {program};
@@ -25,7 +26,11 @@ std::string folderOfProgram(const std::string& program) {
       candidates.push_back(std::filesystem::path(folder) / program);
   }
   const auto found = std::ranges::find_if(candidates, isReadable);
-  return found == candidates.end() ? "" : std::filesystem::canonical(*found).parent_path();
+  return found == candidates.end() ? "" : std::filesystem::canonical(*found);
+}
+
+bool isNativeAot(const std::filesystem::path& program) {
+  return is_regular_file(program) && hasSection(MappedFile::open(program)->bytes(), "__managedcode");
 }
 
 std::vector<std::string> runtimesUnder(const std::vector<std::string>& roots) {
@@ -39,7 +44,7 @@ std::vector<std::string> runtimesUnder(const std::vector<std::string>& roots) {
 
 std::vector<std::string> runtimesOfCommand(const std::vector<std::string>& command) {
   if (command.empty()) return {};
-  const std::string folder = folderOfProgram(command[0]);
+  const std::string folder = fileOfProgram(command[0]).parent_path();
   if (isReadable(folder + "/libcoreclr.so")) return {folder};
   return fileNameOf(command[0]) == "dotnet" ? runtimesUnder({folder}) : std::vector<std::string>{};
 }
@@ -47,6 +52,11 @@ std::vector<std::string> runtimesOfCommand(const std::vector<std::string>& comma
 }  // namespace
 
 void requireStockCollector(const std::vector<std::string>& command) {
+  if (!command.empty() && isNativeAot(fileOfProgram(command[0]))) {
+    throw Error(command[0] +
+                " is compiled with Native AOT, whose runtime loads no recorder. Build it without PublishAot "
+                "to look for a leak.");
+  }
   std::vector<std::string> runtimes = runtimesOfCommand(command);
   if (runtimes.empty()) runtimes = runtimesUnder(dotnetInstallations());
   // A script may well start a program that brings its own runtime.

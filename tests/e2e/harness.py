@@ -40,6 +40,9 @@ GC_MODES = {
 
 Environment = Mapping[str, str]
 
+# Left to itself, the compiler's thread ends after four idle seconds, which may be in the middle of a core.
+_LASTING_JIT_THREAD = {"DOTNET_TC_BackgroundWorkerTimeoutMs": "7FFFFFFF"}
+
 # Builds run outside the private folders, where they can share one compiler server.
 _BUILD_ENVIRONMENT = dict(os.environ)
 
@@ -155,7 +158,7 @@ class Program:
             stdout=subprocess.PIPE,
             stderr=self._errors,
             text=True,
-            env={**os.environ, **(env or {})},
+            env={**os.environ, **_LASTING_JIT_THREAD, **(env or {})},
             cwd=cwd,
             start_new_session=True,
         )
@@ -210,8 +213,11 @@ class Program:
         gcdump("collect", "-p", self.pid, "-o", path, *options)
         return path
 
-    def core(self, path: Path, kind: str = "heap", attempts: int = 5) -> Path:
-        """Has the runtime write a mini, heap, triage or full core, by the request that dotnet-dump sends."""
+    def core(self, path: Path, kind: str = "heap") -> Path:
+        """Has the runtime write a mini, heap, triage or full core, by the request that dotnet-dump sends.
+
+        This fails if a thread ends at that moment. For a program whose threads do, use `collect --pause`.
+        """
         name = f"{path.resolve()}\0".encode("utf-16-le")
         dump_type = {"mini": 1, "heap": 2, "triage": 3, "full": 4}[kind]
         payload = struct.pack(f"<I{len(name)}sII", len(name) // 2, name, dump_type, 0)
@@ -222,9 +228,6 @@ class Program:
             connection.connect(str(address))
             connection.sendall(header.pack(b"DOTNET_IPC_V1", header.size + len(payload), 1, 1, 0) + payload)
             result = connection.makefile("rb").read(header.size + 4)[header.size :]
-        # The runtime's createdump may give up when threads end while it attaches to them.
-        if result != bytes(4) and attempts > 1:
-            return self.core(path, kind, attempts - 1)
         assert result == bytes(4), f"the runtime wrote no core: {result!r}\n{self.stderr}"
         return path
 

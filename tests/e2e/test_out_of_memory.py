@@ -5,10 +5,12 @@ import re
 import signal
 import time
 
+import holder
 import pexpect
 import pytest
+import runtimes
 from confinement import MemoryGroup, on_tmpfs
-from harness import GCDUMP, TIMEOUT, Program, build, gcdump, report, run
+from harness import GC_MODES, GCDUMP, TIMEOUT, Program, build, gcdump, report, run
 
 HEAP_LIMIT = 64 << 20
 LIMITED_HEAP = {"DOTNET_GCHeapHardLimit": f"{HEAP_LIMIT:x}", "DOTNET_PROCESSOR_COUNT": "2"}
@@ -177,6 +179,26 @@ def test_the_dump_at_the_end_needs_no_writable_working_folder(start, strained, t
     launcher = [*on_tmpfs(tmp_path, "ro"), "env", "-C", tmp_path, "dotnet"]
     start(strained, options=["--socket-dir", sockets], launcher=launcher, env=LIMITED_HEAP).step("large 1")
     assert len(list(sockets.glob("*.dump"))) == 1
+
+
+def crash_core(strained, folder, kind, **variables):
+    core = folder / "core"
+    variables |= {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpName": str(core)}
+    run_out(strained, folder, kind, **variables)
+    return core
+
+
+@pytest.mark.parametrize("version", [runtimes.NET8, runtimes.NET9, None])
+def test_a_core_has_the_heaps_hard_limit(tmp_path, version):
+    limit = 0x3123456
+    core = holder.take_core(tmp_path / "core", version=version, env={"DOTNET_GCHeapHardLimit": f"{limit:x}"})
+    assert report("heap", core)["gc"]["hard_limit"] == limit
+
+
+def test_a_crash_core_keeps_what_the_stacks_of_throwing_threads_hold(strained, tmp_path):
+    """The runtime's debugging library crashes on such stacks."""
+    core = crash_core(strained, tmp_path, "nested", **LIMITED_HEAP)
+    assert count_of(core, "System.Byte[]") > 100
 
 
 def await_dump(folder):

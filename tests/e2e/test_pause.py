@@ -2,6 +2,7 @@
 
 import os
 import pty
+import shutil
 import signal
 import subprocess
 import time
@@ -90,6 +91,25 @@ def test_nothing_is_left_when_collect_ends_early(ending, program, scratch, tmp_p
     os.kill(program.pid, signal.SIGCONT)
     program.step()
     assert private_folders(scratch) == [] and list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "complaint, calls, status",
+    [("GetStatus fopen(/proc/1/status) FAILED", 3, 0), ("Error writing data to dump file", 1, 2)],
+)
+def test_a_refused_core_is_asked_for_again_unless_writing_failed(start, tmp_path, complaint, calls, status):
+    # A thread that ends at the wrong moment cannot be had to order, so a script refuses the first two times.
+    original = runtimes.folder(runtimes.NET10)
+    root = shutil.copytree(original.parents[2], tmp_path / "dotnet")
+    log = tmp_path / "calls"
+    (root / original.relative_to(original.parents[2]) / "createdump").write_text(
+        f'#!/bin/sh\necho >> {log}\n[ $(wc -l < {log}) -gt 2 ] && exec {original}/createdump "$@"\n'
+        f'echo "{complaint}" >&2\nexit 1\n'
+    )
+    launcher = [root / "dotnet", *runtimes.launcher(runtimes.NET10)[1:]]
+    program = start(holder.assembly(), recorder=False, launcher=launcher)
+    gcdump("collect", "-p", program.pid, "--pause", "-o", tmp_path / "a.dump", status=status)
+    assert len(log.read_text()) == calls
 
 
 def test_turned_off_diagnostics_are_named(tmp_path):

@@ -220,6 +220,13 @@ def test_run_refuses_a_runtime_without_a_stock_collector():
     assert "libclrgcexp.so" in gcdump("run", "--", *runtimes.launcher(runtimes.NET8), status=2).stderr
 
 
+def test_run_refuses_a_native_aot_program(tmp_path):
+    # That compiler is a large download, and all that gcdump goes by is the section which it puts its code in.
+    source = '__attribute__((section("__managedcode"))) int main(void) { return 0; }'
+    run("cc", "-x", "c", "-", "-o", tmp_path / "App", input=source)
+    assert "Native AOT" in gcdump("run", "--", tmp_path / "App", status=2).stderr
+
+
 def test_a_child_whose_runtime_lacks_the_stock_collector_runs_on(start, recorded, tmp_path):
     root = runtimes.folder(runtimes.NET10).parents[2]
     shutil.copytree(root, tmp_path / "dotnet", ignore=shutil.ignore_patterns("libclrgcexp.so"))

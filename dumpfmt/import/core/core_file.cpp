@@ -49,6 +49,8 @@ void readNote(const ElfNote& note, CoreFile& core) {
     case NoteType::Thread: {
       const auto status = cursor.read<elf_prstatus>();
       core.registers[status.pr_pid] = std::bit_cast<user_regs_struct>(status.pr_reg);
+      // createdump fills in only the second.
+      core.signals.insert({status.pr_cursig, status.pr_info.si_signo});
       break;
     }
     case NoteType::Process:

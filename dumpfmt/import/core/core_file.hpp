@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -43,6 +44,7 @@ struct CoreFile {
   std::vector<ElfSegment> segments;
   std::vector<FileMapping> mappings;
   std::map<std::uint32_t, user_regs_struct> registers;  ///< By thread id.
+  std::set<int> signals;                                ///< Those that its threads were stopped by.
   Memory memory;
 };
 

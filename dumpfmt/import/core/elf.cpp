@@ -160,6 +160,16 @@ std::uint64_t findExport(Bytes library, std::string_view name) {
   return 0;
 }
 
+bool hasSection(Bytes file, std::string_view name) try {
+  const ElfFile opened = openElf(file);
+  const auto sections = take(opened.sections());
+  return std::any_of(sections.begin(), sections.end(), [&](const auto& section) {
+    return std::string_view(take(opened.getSectionName(section))) == name;
+  });
+} catch (const Error&) {
+  return false;
+}
+
 std::vector<ElfRelocation> readRelativeRelocations(Bytes library) {
   const ElfFile opened = openElf(library);
   std::vector<ElfRelocation> relocations;

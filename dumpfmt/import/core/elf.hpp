@@ -45,6 +45,9 @@ std::string hexDigits(Bytes bytes);
 /// The offset of an exported symbol from the library's base, or 0.
 std::uint64_t findExport(Bytes library, std::string_view name);
 
+/// False also for what is no ELF file for x64.
+bool hasSection(Bytes file, std::string_view name);
+
 /// The offsets from its base at which the loader stores pointers into the library itself, and their targets.
 struct ElfRelocation {
   std::uint64_t offset = 0;

@@ -7,6 +7,7 @@
 #include "dumpfmt/clr/contract_runtime.hpp"
 #include "dumpfmt/control/settings.hpp"
 #include "dumpfmt/import/core/assembly_files.hpp"
+#include "dumpfmt/import/core/crash.hpp"
 #include "dumpfmt/import/core/library_image.hpp"
 #include "dumpfmt/import/core/untouched_pages.hpp"
 #include "dumpfmt/import/dac/collector_state.hpp"
@@ -89,7 +90,7 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   reportMissing(space.assemblies.missing, snapshot.provenance);
   HeapLayout layout;
   readCollectorState(dac, space.memory, layout, snapshot);
-  readRoots(dac, layout, snapshot.provenance);
+  readRoots(dac, core, layout, snapshot.provenance);
   findWriteBarrier(executableParts(core), layout.cardTable, snapshot.gc);
   layout.release = [&](Address start, Address end) {
     const Bytes read = core.memory.view(start, end - start);
@@ -105,6 +106,7 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
     Capture(filled.memory(), dacRuntime, snapshot).walk(layout, captureOptions);
     dacRuntime.throwIfFailed();
   }
+  describeCrash(core, dac, snapshot);
   return snapshot;
 }
 

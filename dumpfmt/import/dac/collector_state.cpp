@@ -157,10 +157,26 @@ void describeCollector(const CollectorFacts& facts, const HeapState& heap, Snaps
 
 }  // namespace
 
+bool hasCollectorFailed(DacProcess& dac) {
+  return dac.ask([](Dac& child) {
+    const auto collector = child.get<sos::Collector>(sos::kCollector).value_or(sos::Collector{});
+    const auto hasFailed = [&](sos::Slot slot, auto... heap) {
+      return child.get<sos::AllocationFailure>(slot, heap...).value_or(sos::AllocationFailure{}).reason != 0;
+    };
+    if (collector.isServer == 0) return hasFailed(sos::kWorkstationFailure);
+    return std::ranges::any_of(child.list<Address>(sos::kServerHeaps, collector.heapCount),
+                               [&](Address heap) { return hasFailed(sos::kServerFailure, heap); });
+  });
+}
+
 void readCollectorState(DacProcess& dac, const Memory& memory, HeapLayout& layout, Snapshot& snapshot) {
   const CollectorFacts facts = dac.ask([](Dac& child) { return askFacts(child); });
   const auto heaps = dac.ask([facts](Dac& child) { return askHeaps(child, facts.collector); });
   describeCollector(facts, heaps.front(), snapshot);
+  snapshot.process.heapHardLimit = dac.ask([heap = heaps.front().data](Dac& child) {
+    const auto variables = CollectorVariables::find(child.target());
+    return variables ? variables->findHardLimit(child.memory(), heap.highest - heap.lowest) : 0;
+  });
   layout.freeMethodTable = facts.freeMethodTable;
   layout.cardTable = heaps.front().data.cardTable;
   layout.hasFinalizationQueues = true;

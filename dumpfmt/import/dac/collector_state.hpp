@@ -10,4 +10,7 @@ namespace gcdump {
 /// taken in the middle of a collection is marked incomplete.
 void readCollectorState(DacProcess& dac, const Memory& memory, HeapLayout& layout, Snapshot& snapshot);
 
+/// Whether the collector has ever failed an allocation.
+bool hasCollectorFailed(DacProcess& dac);
+
 }  // namespace gcdump

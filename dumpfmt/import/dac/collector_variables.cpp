@@ -1,5 +1,6 @@
 #include "dumpfmt/import/dac/collector_variables.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace gcdump {
@@ -37,6 +38,24 @@ std::uint32_t CollectorVariables::countHandleTables(const Memory& memory) const 
     if (memory.read<TypeFlags>(table) != flags || !seen.insert(table).second) break;
   }
   return static_cast<std::uint32_t>(seen.size());
+}
+
+std::uint64_t CollectorVariables::findHardLimit(const Memory& memory, std::uint64_t reservedBytes) const {
+  // No list has the limit. But the collector asks for five times as much, rounded up to a page, of which
+  // alignment takes a little. Both numbers are among its variables, and no other pair fits.
+  constexpr std::uint64_t kFactor = 5;
+  constexpr std::uint64_t kPage = 4096;
+  constexpr std::uint64_t kMostAlignment = 64 << 20;
+  constexpr std::uint64_t kReach = 512 << 10;
+  std::vector<std::uint64_t> words(2 * kReach / sizeof(std::uint64_t));
+  memory.copy(handleTableMap - kReach, std::as_writable_bytes(std::span(words)));
+  std::ranges::sort(words);
+  for (auto asked = std::ranges::lower_bound(words, std::max(reservedBytes, kPage));
+       asked != words.end() && *asked - reservedBytes < kMostAlignment; ++asked) {
+    const auto limit = std::ranges::upper_bound(words, (*asked - kPage) / kFactor);
+    if (*asked % kPage == 0 && *limit <= *asked / kFactor) return *limit;
+  }
+  return 0;
 }
 
 bool CollectorVariables::collectsInBackground(const Memory& memory, Address serverHeap) const {

@@ -1,4 +1,4 @@
-// The collector's own list of its variables, for the two things that the DAC gets wrong.
+// The collector's own list of its variables, for what the DAC gets wrong or does not tell.
 #pragma once
 
 #include <array>
@@ -30,6 +30,10 @@ struct CollectorVariables {
 
   /// `serverHeap` is null for the workstation collector. The DAC of .NET 10 does not report this.
   bool collectsInBackground(const Memory& memory, Address serverHeap) const;
+
+  /// The heap's hard limit, given the size of the address space that the collector has reserved. 0 where
+  /// there is none, or it is set for each kind of heap apart.
+  std::uint64_t findHardLimit(const Memory& memory, std::uint64_t reservedBytes) const;
 };
 
 }  // namespace gcdump

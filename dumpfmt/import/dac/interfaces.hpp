@@ -65,6 +65,8 @@ inline constexpr Slot kServerHeaps{kSos, 47};
 inline constexpr Slot kServerHeap{kSos, 48};
 inline constexpr Slot kWorkstationHeap{kSos, 49};
 inline constexpr Slot kSegment{kSos, 50};
+inline constexpr Slot kServerFailure{kSos, 51};
+inline constexpr Slot kWorkstationFailure{kSos, 52};
 inline constexpr Slot kModuleStatics{kSos, 57};
 inline constexpr Slot kModuleThreadStatics{kSos, 58};
 inline constexpr Slot kHandles{kSos, 61};
@@ -99,7 +101,8 @@ struct ThreadData {
   std::uint32_t isCooperative;
   Address allocationPointer;
   Address allocationLimit;
-  Unused<64> middle;
+  Unused<56> middle;
+  Address lastThrownHandle;
   Address next;
 };
 
@@ -203,8 +206,16 @@ struct HeapData {
   Address ephemeralEnd;
   Unused<184> backgroundStateAndGenerations;
   Address ephemeralSegment;
-  Unused<72> finalizationAndBounds;
+  Unused<56> finalization;
+  Address lowest;  ///< The bounds of the address space that the collector has reserved.
+  Address highest;
   Address cardTable;
+};
+
+/// The last allocation that a heap could not serve.
+struct AllocationFailure {
+  std::int32_t reason;  ///< 0 if there was none.
+  Unused<52> rest;
 };
 
 struct SegmentData {

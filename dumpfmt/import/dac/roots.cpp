@@ -9,8 +9,10 @@
 namespace gcdump {
 namespace {
 
-/// Each failure may cost the whole time limit.
-constexpr int kMaxStackCrashes = 2;
+/// The DAC crashes on the stack of some threads that are throwing an exception, as many are when memory has
+/// run out. That takes no time, but a hang takes the whole limit, so the DAC is not asked again after this
+/// long.
+constexpr std::chrono::seconds kPatienceWithFailures{20};
 
 std::vector<HandleRoot> askHandles(Dac& dac) {
   const auto collector = dac.get<sos::Collector>(sos::kCollector);
@@ -64,6 +66,34 @@ std::vector<StackRoot> askStack(Dac& dac, const RuntimeThread& thread) {
   return roots;
 }
 
+/// Every register, and every word on the stack, that points into the heap. Nothing without the thread's
+/// registers.
+std::optional<std::vector<StackRoot>> guessStack(const CoreFile& core, const RuntimeThread& thread,
+                                                 std::vector<Region> heap) {
+  constexpr std::size_t kMostStackBytes = 16 << 20;
+  const auto saved = core.registers.find(thread.thread.osId);
+  if (saved == core.registers.end()) return std::nullopt;
+  std::ranges::sort(heap, {}, &Region::start);
+  std::vector<StackRoot> roots;
+  const auto search = [&](Bytes words, Address start) {
+    for (Cursor cursor(words, "a stack"); cursor.remaining() >= sizeof(Address);) {
+      const Address slot = start == Address{} ? start : start + cursor.offset();
+      const auto word = cursor.read<Address>();
+      const auto after = std::ranges::upper_bound(heap, word, {}, &Region::start);
+      if (after != heap.begin() && word < after[-1].end) roots.push_back({word, slot, thread.address});
+    }
+  };
+  search(std::as_bytes(std::span(&saved->second, 1)), {});
+  // A stack ends with its segment, or before the next one's guard page.
+  const Address top{saved->second.rsp / sizeof(Address) * sizeof(Address)};
+  for (const ElfSegment& segment : core.segments) {
+    if (top - segment.address >= segment.bytes.size()) continue;
+    const Bytes stack = segment.bytes.subspan(top - segment.address);
+    search(stack.first(std::min(stack.size(), kMostStackBytes)), top);
+  }
+  return roots;
+}
+
 }  // namespace
 
 std::vector<ManagedThread> askThreads(Dac& dac) {
@@ -75,7 +105,9 @@ std::vector<ManagedThread> askThreads(Dac& dac) {
     const auto data = dac.get<sos::ThreadData>(sos::kThread, next);
     if (!data) throw Error("one of its threads cannot be read, so it is damaged");
     const Thread thread{data->osId, data->managedId, next == store->finalizerThread};
-    threads.push_back({{next, thread}, {data->allocationPointer, data->allocationLimit}});
+    threads.push_back({{next, thread},
+                       {data->allocationPointer, data->allocationLimit},
+                       dac.memory().pointer(data->lastThrownHandle)});
     next = data->next;
   }
   return threads;
@@ -85,27 +117,43 @@ std::vector<ManagedThread> readThreads(DacProcess& dac) {
   return dac.ask([](Dac& child) { return askThreads(child); });
 }
 
-void readRoots(DacProcess& dac, HeapLayout& layout, Provenance& provenance) {
+void readRoots(DacProcess& dac, const CoreFile& core, HeapLayout& layout, Provenance& provenance) {
   layout.handles = dac.ask([](Dac& child) { return askHandles(child); });
-  int crashes = 0;
-  int unreadable = 0;
+  std::chrono::steady_clock::duration wasted{};
+  const auto walkStack = [&](const RuntimeThread& thread) {
+    const auto start = std::chrono::steady_clock::now();
+    try {
+      if (wasted < kPatienceWithFailures)
+        return dac.ask([thread](Dac& child) { return askStack(child, thread); });
+    } catch (const Error&) {
+      wasted += std::chrono::steady_clock::now() - start;
+    }
+    return std::vector<StackRoot>(1);
+  };
+  int guessed = 0;
+  int lost = 0;
   for (const ManagedThread& thread : readThreads(dac)) {
     if (thread.identity.thread.osId == 0) continue;
-    try {
-      auto roots = dac.ask([thread](Dac& child) { return askStack(child, thread.identity); });
-      unreadable += static_cast<int>(
-          std::erase_if(roots, [](const StackRoot& root) { return root.thread == Address{}; }));
-      layout.stackRoots.insert(layout.stackRoots.end(), roots.begin(), roots.end());
-    } catch (const Error&) {
-      if (++crashes > kMaxStackCrashes) throw;
+    std::vector<StackRoot> roots = walkStack(thread.identity);
+    if (std::erase_if(roots, [](const StackRoot& root) { return root.thread == Address{}; }) != 0) {
+      const auto guesses = guessStack(core, thread.identity, layout.regions);
+      ++(guesses ? guessed : lost);
+      if (guesses) roots.insert(roots.end(), guesses->begin(), guesses->end());
     }
+    layout.stackRoots.insert(layout.stackRoots.end(), roots.begin(), roots.end());
   }
-  if (unreadable + crashes == 0) return;
-  provenance.noteLoss(
-      fmt::format("The stacks of {} of the threads could not be read in full, so objects that only they hold "
-                  "count as garbage.",
-                  unreadable + crashes),
-      true);
+  if (guessed != 0) {
+    provenance.warnings.push_back(
+        fmt::format("The stacks of {} of the threads could not be read frame by frame. Whatever looks like a "
+                    "reference on them counts as one.",
+                    guessed));
+  }
+  if (lost != 0) {
+    provenance.noteLoss(fmt::format("The stacks of {} of the threads could not be read in full, so objects "
+                                    "that only they hold count as garbage.",
+                                    lost),
+                        true);
+  }
 }
 
 }  // namespace gcdump

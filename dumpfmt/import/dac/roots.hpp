@@ -11,13 +11,15 @@ namespace gcdump {
 struct ManagedThread {
   RuntimeThread identity;
   AllocationContext context;
+  Address exception{};  ///< The one that it is throwing or handling.
 };
 
 /// Unstarted and finished threads too, with an osId of 0.
 std::vector<ManagedThread> readThreads(DacProcess& dac);
 std::vector<ManagedThread> askThreads(Dac& dac);
 
-/// Fills the stack roots and handles of `layout`. A stack that cannot be read makes the snapshot incomplete.
-void readRoots(DacProcess& dac, HeapLayout& layout, Provenance& provenance);
+/// Fills the stack roots and handles of `layout`. The layout must have its regions.
+/// A stack that the DAC cannot read is searched for anything that looks like a reference, with a warning.
+void readRoots(DacProcess& dac, const CoreFile& core, HeapLayout& layout, Provenance& provenance);
 
 }  // namespace gcdump

@@ -76,7 +76,7 @@ void checkAnswer(Bytes answer, const DotnetProcess& process) {
   if (status == 0) return;
   std::string text = Memory({{Address{}, answer}}).utf16(Address{2 * sizeof(std::uint32_t)});
   std::ranges::replace(text, '\n', ' ');
-  throw Error(
+  throw CoreRefused(
       fmt::format("the runtime of process {} wrote no core (error {:#x}). {}", process.pid, status,
                   text.empty() ? "Its createdump program must be present and allowed to trace it" : text));
 }

@@ -40,6 +40,25 @@ ImportOptions locateRuntime(const DotnetProcess& process, ImportOptions options)
   return options;
 }
 
+/// createdump gives up when a thread ends while it attaches to them all, and does not always say so. That
+/// takes only milliseconds. A failure in writing has cost the program a long pause, and is final.
+std::shared_ptr<const MappedFile> obtainCore(const DotnetProcess& process, const std::string& parent,
+                                             std::chrono::seconds timeout) {
+  constexpr int kAttempts = 10;
+  for (int attempt = 1;; ++attempt) {
+    const PrivateFolder folder(process, parent);
+    try {
+      requestCore(process, folder.corePath(), timeout);
+      return folder.takeCore();
+    } catch (const CoreRefused& refusal) {
+      const std::string_view text = refusal.what();
+      const bool hasWritten =
+          text.find("Writing dump") != text.npos || text.find("Error writing") != text.npos;
+      if (attempt == kAttempts || hasWritten) throw;
+    }
+  }
+}
+
 template <class Step>
 auto explainingFailure(const DotnetProcess& process, const Step& step) {
   try {
@@ -69,11 +88,7 @@ Snapshot snapshotByPausing(const DotnetProcess& process, const PauseOptions& opt
                   process.pid, process.program, size / 1'000'000, parent));
 
   const auto start = system_clock::now();
-  const auto core = [&] {
-    const PrivateFolder folder(process, parent);
-    requestCore(process, folder.corePath(), options.timeout);
-    return folder.takeCore();
-  }();
+  const auto core = obtainCore(process, parent, options.timeout);
   const auto pause = system_clock::now() - start;
 
   Snapshot snapshot = explainingFailure(process, [&] { return readCore(core, import, options.values); });

@@ -39,6 +39,34 @@ internal static class Exhaustion
         GC.Collect();
     }
 
+    /// <summary>The exception that ends the program is a wrapper, if there is memory for one.</summary>
+    public static void RunInTasks() => Parallel.For(0, int.MaxValue, _ => AddLarge());
+
+    /// <summary>Only a stack holds the memory, and threads are in the middle of throwing at the crash.</summary>
+    public static void RunWhileOthersThrow()
+    {
+        const int Threads = 6;
+        using var full = new Barrier(Threads + 1);
+        for (int index = 0; index < Threads; index++)
+            new Thread(() => ThrowForEver(full)) { IsBackground = true }.Start();
+        full.SignalAndWait();
+        for (var held = new List<byte[]>(); ; )
+            held.Add(new byte[500_000]);
+    }
+
+    private static void ThrowForEver(Barrier start)
+    {
+        var error = new TimeoutException();
+        for (start.SignalAndWait(); ; )
+        {
+            try
+            {
+                throw error;
+            }
+            catch (SystemException) { }
+        }
+    }
+
     /// <summary>Takes memory that the collector knows nothing of, a megabyte every millisecond or so.</summary>
     public static unsafe void TakeNative(int megabytes)
     {

@@ -30,6 +30,8 @@ internal static class Program
             "large" => () => Exhaustion.Run(Exhaustion.AddLarge, threads: 1, isCaught: number != 0),
             "threads" => () => Exhaustion.Run(Exhaustion.AddShared, threads: 16, isCaught: number != 0),
             "throw" => () => throw new InvalidOperationException("a crash with memory to spare"),
+            "parallel" => Exhaustion.RunInTasks,
+            "nested" => Exhaustion.RunWhileOthersThrow,
             "reuse" => Inheritance.StartReusing,
             "children" => Inheritance.CountChildSignals,
             "load" => () => NativeLibrary.Load(Path.GetFullPath("aware.so")),
