@@ -19,8 +19,12 @@ void Baseline::add(const std::string& fingerprint, Entry entry) {
 }
 
 bool Baseline::contains(const Finding& finding) const {
-  return entries_.contains(finding.fingerprint()) ||
-         holdersAndTypes_.contains({finding.holder, finding.type});
+  const auto isListed = [&](const std::string& type) {
+    return holdersAndTypes_.contains({finding.holder, type}) ||
+           holdersAndTypes_.contains({finding.place, type});
+  };
+  return entries_.contains(finding.fingerprint()) || isListed(finding.type) ||
+         (!finding.place.empty() && std::ranges::any_of(finding.path, isListed, &PathStep::type));
 }
 
 std::string Baseline::text() const {

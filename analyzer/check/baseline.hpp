@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "analyzer/growth/finding.hpp"
+#include "analyzer/findings/finding.hpp"
 
 namespace gcdump {
 
@@ -17,6 +17,7 @@ class Baseline {
     add(finding.fingerprint(), {finding.rule, finding.holder, finding.type});
   }
   /// Also under another rule: which one sees a leak first can depend on the order of the tests.
+  /// A holder is known by its own field too, and by any type between it and its victims.
   bool contains(const Finding& finding) const;
   std::size_t size() const { return entries_.size(); }
 

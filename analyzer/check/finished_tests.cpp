@@ -7,7 +7,7 @@
 #include "analyzer/check/policy.hpp"
 #include "analyzer/check/test_frameworks.hpp"
 #include "analyzer/graph/type_totals.hpp"
-#include "analyzer/growth/shape_tree.hpp"
+#include "analyzer/holders/naming.hpp"
 #include "analyzer/text/figures.hpp"
 
 namespace gcdump {
@@ -42,17 +42,13 @@ class FinishedTestFinder {
   std::map<std::string, std::vector<ObjectId>> group(const std::vector<ObjectId>& instances) const {
     const ShapeTree& tree = ShapeTree::of(heap_);
     const PathTree& paths = heap_.paths();
-    Column<ShapeId, ObjectId> shapes(snapshot_.objects.size());
-    for (std::size_t position = 0; position < paths.order.size(); ++position) {
-      shapes[paths.order[position]] = tree.shapeInOrder[position];
-    }
     std::map<std::string, std::vector<ObjectId>> groups;
     for (const ObjectId instance : instances) {
       if (!own_.isLive(instance)) continue;
       const ObjectId entry = entryOf(instance);
       const bool isUsualPath = paths.parents[entry] == own_.parents[entry];
-      groups[isUsualPath ? holderName(heap_, tree.shapes[shapes[entry]].holder) : rootOf(entry)].push_back(
-          instance);
+      groups[isUsualPath ? holderName(heap_, tree.shapes[tree.shapeOf[entry]].holder) : rootOf(entry)]
+          .push_back(instance);
     }
     return groups;
   }
@@ -68,8 +64,8 @@ class FinishedTestFinder {
     };
     if (std::ranges::any_of(instances, isOtherClass)) finding.type = "test classes";
 
-    finding.evidence = {fmt::format("It still holds {} of {} after the last test.",
-                                    formatQuantity(instances.size(), "instance"), finding.type)};
+    finding.notes = {fmt::format("It still holds {} of {} after the last test.",
+                                 formatQuantity(instances.size(), "instance"), finding.type)};
     if (instances.size() > 1 || isRegistered(finding.path)) {
       finding.severity = Severity::Leak;
       finding.advice =

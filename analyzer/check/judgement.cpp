@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "analyzer/check/growth_over_run.hpp"
+#include "analyzer/check/test_frameworks.hpp"
 #include "analyzer/text/figures.hpp"
 
 namespace gcdump {
@@ -48,17 +48,30 @@ bool hasEvidence(const Recording& recording) {
 void Judgement::conclude(std::vector<Finding> found, const Heap& heap, const Policy& policy) {
   std::ranges::move(policy.overspentBudgets(heap), std::back_inserter(found));
   sortFindings(found);
-  for (Finding& finding : found) findings.push_back({.finding = std::move(finding), .dump = heap.name()});
+  for (Finding& finding : found) {
+    const std::string dump = finding.dump.empty() ? heap.name() : finding.dump;
+    findings.push_back({.finding = std::move(finding), .dump = dump});
+  }
 }
 
-Judgement judgeDumps(const Series& series, const Policy& policy) {
+Diagnosis diagnoseSettled(const Series& series, const Policy& policy) {
+  Diagnosis diagnosis = diagnose(series, {policy.patterns, true});
+  std::erase_if(diagnosis.findings, isHeldByTestFramework);
+  return diagnosis;
+}
+
+Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy) {
+  auto [series, diagnosis] = diagnose(lives, {policy.patterns});
+  std::erase_if(diagnosis.findings, isHeldByTestFramework);
+  std::size_t dumps = 0;
+  for (const Series& life : lives) dumps += life.names.size();
   const std::string& program = series.after().process.program;
-  Diagnosis diagnosis = diagnoseProgram(series);
   Judgement judgement{.host = program.empty() ? series.names.back() : program,
-                      .scope = formatQuantity(series.names.size(), "dump"),
+                      .scope = formatQuantity(dumps, "dump") +
+                               (lives.size() > 1 ? fmt::format(" of {} processes", lives.size()) : ""),
                       .dumps = series.names,
                       .warnings = std::move(diagnosis.warnings)};
-  if (!diagnosis.verdictText.empty()) judgement.warnings.push_back(diagnosis.verdictText);
+  if (!diagnosis.footprint.text.empty()) judgement.warnings.push_back(diagnosis.footprint.text);
   if (!series.isComparable) judgement.doubt = "its dumps cannot be compared";
   judgement.conclude(std::move(diagnosis.findings), series.last, policy);
   return judgement;
@@ -93,18 +106,20 @@ std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings,
   return judgements;
 }
 
-Judgement judgeRepetitions(const Series& series, std::uint64_t repetitions) {
-  const auto growsAlong = [&](const Finding& finding) {
-    if (finding.severity != Severity::Leak || finding.confidence == Confidence::NoGrowth) return false;
-    // A buffer, or a collection of plain values, grows without more objects.
-    if (finding.countGrowth == 0) return true;
-    const auto isTooSmall = [&](std::uint64_t before, std::uint64_t after) {
-      return after < before + repetitions / 2;
-    };
-    return std::ranges::adjacent_find(finding.countHistory, isTooSmall) == finding.countHistory.end();
-  };
-  Judgement judgement = judgeDumps(series, {});
-  std::erase_if(judgement.findings, [&](const HostFinding& found) { return !growsAlong(found.finding); });
+Judgement judgeRepetitions(Series series, std::uint64_t repetitions) {
+  for (std::size_t round = 1; round <= series.summaries.size(); ++round)
+    series.positions.push_back(round * repetitions);
+  std::vector<Finding> findings = diagnoseSettled(series, {}).findings;
+  std::erase_if(findings, [&](const Finding& finding) {
+    const bool accumulates = finding.grounds && finding.grounds->verdict.state() == State::Accumulating;
+    return !accumulates || finding.grounds->verdict.added * 2 < series.positions.back() - repetitions;
+  });
+  for (Finding& finding : findings) finding.severity = Severity::Leak;
+  Judgement judgement{.host = series.after().process.program,
+                      .scope = formatQuantity(series.names.size(), "dump"),
+                      .dumps = series.names};
+  if (!series.isComparable) judgement.doubt = "its dumps cannot be compared";
+  judgement.conclude(std::move(findings), series.last, {});
   return judgement;
 }
 
@@ -120,7 +135,7 @@ Judgement judgeCollection(const Heap& heap, Address handle) {
   Finding finding{.rule = "not-collected", .severity = Severity::Leak};
   describeVictims(finding, heap, std::span(&marker->object, 1));
   finding.path = retentionPath(heap, marker->object);
-  finding.evidence = {fmt::format("This {} is still reachable.", finding.type)};
+  finding.notes = {fmt::format("This {} is still reachable.", finding.type)};
   finding.advice =
       finding.path.front().edge.starts_with("local")
           ? "A Debug build keeps a method's locals until it returns. Make the object in another method."

@@ -6,7 +6,7 @@
 
 #include "analyzer/check/policy.hpp"
 #include "analyzer/check/recording.hpp"
-#include "analyzer/growth/series.hpp"
+#include "analyzer/diagnosis/diagnose.hpp"
 
 namespace gcdump {
 
@@ -34,7 +34,9 @@ struct Judgement {
 };
 
 /// Two or more dumps of any kind.
-Judgement judgeDumps(const Series& series, const Policy& policy);
+Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy);
+/// Dumps that were taken between operations. What test frameworks hold is left out.
+Diagnosis diagnoseSettled(const Series& series, const Policy& policy);
 
 /// One for each process that counts: the test hosts that ran tests, or where the command involved none, the
 /// programs. If there is no such process, one that holds only a doubt.
@@ -44,7 +46,7 @@ Judgement judgeTestRun(const Recording& recording, Series series, const Policy& 
 Judgement judgeProgramRun(const Recording& recording, const Policy& policy, const OpenOptions& options);
 
 /// For GcDump.Testing: dumps with `repetitions` of one scenario between them. Only what grows along counts.
-Judgement judgeRepetitions(const Series& series, std::uint64_t repetitions);
+Judgement judgeRepetitions(Series series, std::uint64_t repetitions);
 /// For GcDump.Testing: a leak if the object of the weak handle at `handle` is alive.
 Judgement judgeCollection(const Heap& heap, Address handle);
 

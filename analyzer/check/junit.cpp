@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "analyzer/check/check_report.hpp"
+#include "analyzer/report/wording.hpp"
 #include "analyzer/text/escape.hpp"
 
 namespace gcdump {
@@ -28,8 +29,8 @@ void addFindingCase(pugi::xml_node suite, const CheckedFinding& each) {
   }
   pugi::xml_node body = test.append_child(each.outcome == Outcome::Fails ? "failure" : "system-out");
   if (each.outcome == Outcome::Fails) {
-    setAttribute(body, "message",
-                 each.finding.evidence.empty() ? each.title() : each.finding.evidence.front());
+    const std::vector<std::string> evidence = evidenceOf(each.finding);
+    setAttribute(body, "message", evidence.empty() ? each.title() : evidence.front());
     setAttribute(body, "type", each.finding.rule);
   }
   body.text() = each.details().c_str();

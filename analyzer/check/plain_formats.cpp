@@ -108,7 +108,7 @@ std::string CheckReport::html(const OpenOptions& options) const {
   for (const CheckedFinding& each : findings) {
     if (!each.isShown()) continue;
     diagnosis.findings.push_back(each.finding);
-    std::ranges::copy(each.whereabouts(), std::back_inserter(diagnosis.findings.back().evidence));
+    std::ranges::copy(each.whereabouts(), std::back_inserter(diagnosis.findings.back().notes));
   }
   return renderHtml(Series::open(shown->dumps, options), diagnosis);
 }

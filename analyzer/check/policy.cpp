@@ -1,23 +1,13 @@
 #include "analyzer/check/policy.hpp"
 
 #include <fmt/core.h>
-#include <fnmatch.h>
 
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
+#include "analyzer/text/type_names.hpp"
 
 namespace gcdump {
 namespace {
-
-/// Only `*` is special, since type names have brackets in them.
-bool matchesPattern(std::string_view pattern, const std::string& name) {
-  std::string glob;
-  for (const char letter : pattern) {
-    if (letter == '[' || letter == '?' || letter == '\\') glob += '\\';
-    glob += letter;
-  }
-  return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
-}
 
 std::string limitsText(const Limits& limits) {
   const std::string count = limits.count == Limits::kUnlimited ? "" : formatQuantity(limits.count, "object");
@@ -28,8 +18,8 @@ std::string limitsText(const Limits& limits) {
 }  // namespace
 
 bool Ignore::covers(const Finding& finding) const {
-  return matchesPattern(rule, finding.rule) && matchesPattern(holder, finding.holder) &&
-         matchesPattern(type, finding.type) && matchesPattern(fingerprint, finding.fingerprint());
+  return matchesGlob(rule, finding.rule) && matchesGlob(holder, finding.holder) &&
+         matchesGlob(type, finding.type) && matchesGlob(fingerprint, finding.fingerprint());
 }
 
 RuleAction Policy::actionFor(const Finding& finding) const {
@@ -48,7 +38,7 @@ std::vector<Finding> Policy::overspentBudgets(const Heap& heap) const {
     Totals spent;
     BitSet<TypeId> types(snapshot.types.size());
     for (const TypeId type : snapshot.types.ids()) {
-      if (!matchesPattern(budget.type, sourceTypeName(snapshot.types[type].name))) continue;
+      if (!matchesGlob(budget.type, sourceTypeName(snapshot.types[type].name))) continue;
       types.insert(type);
       spent += heap.totals().byType[type];
     }
@@ -62,9 +52,9 @@ std::vector<Finding> Policy::overspentBudgets(const Heap& heap) const {
     finding.type = budget.type;
     finding.count = spent.liveCount;
     finding.bytes = spent.liveBytes;
-    finding.evidence = {fmt::format("Alive: {} of {}. The budget is {}.",
-                                    formatQuantity(spent.liveCount, "object"), formatBytes(spent.liveBytes),
-                                    limitsText(budget.limits))};
+    finding.notes = {fmt::format("Alive: {} of {}. The budget is {}.",
+                                 formatQuantity(spent.liveCount, "object"), formatBytes(spent.liveBytes),
+                                 limitsText(budget.limits))};
     finding.advice =
         "`gcdump stat` on the dump shows what takes the room. If it is needed, raise the budget.";
     findings.push_back(std::move(finding));

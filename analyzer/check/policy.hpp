@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/growth/finding.hpp"
-#include "analyzer/growth/summary.hpp"
+#include "analyzer/findings/finding.hpp"
+#include "analyzer/history/summary.hpp"
+#include "analyzer/patterns/pattern.hpp"
 
 namespace gcdump {
 
@@ -52,6 +53,9 @@ struct Policy {
   Limits tolerance;
   std::vector<Budget> budgets;
   std::vector<Ignore> ignores;
+  /// These two apply to `diff` and `leaks` as well.
+  std::vector<Pattern> patterns;
+  CodeSettings code;
 
   RuleAction actionFor(const Finding& finding) const;
   /// A finding for each budget that the dump exceeds.

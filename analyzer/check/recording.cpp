@@ -63,6 +63,12 @@ Recording readJournal(const fs::path& folder) {
 
 }  // namespace
 
+std::vector<std::string> pathsOf(const std::vector<Sample>& samples) {
+  std::vector<std::string> paths(samples.size());
+  std::ranges::transform(samples, paths.begin(), &Sample::path);
+  return paths;
+}
+
 std::vector<Recording> readRecordings(const std::string& folder) {
   if (fs::exists(fs::path(folder) / "journal")) return {readJournal(folder)};
   std::vector<fs::path> subfolders;

@@ -44,6 +44,8 @@ struct Recording {
   std::vector<std::string> problems;
 };
 
+std::vector<std::string> pathsOf(const std::vector<Sample>& samples);
+
 /// The recordings in a folder: its own, or else those of its subfolders, by name.
 std::vector<Recording> readRecordings(const std::string& folder);
 

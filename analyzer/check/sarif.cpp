@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/check/check_report.hpp"
+#include "analyzer/report/wording.hpp"
 
 namespace gcdump {
 namespace {
@@ -73,7 +74,7 @@ std::string CheckReport::sarif(std::string_view toolVersion) const {
     if (described.insert(each.finding.rule).second) {
       rules.push_back({{"id", each.finding.rule},
                        {"shortDescription", {{"text", "Managed heap: " + each.finding.rule}}},
-                       {"help", sarifMessage(each.finding.advice)}});
+                       {"help", sarifMessage(adviceOf(each.finding))}});
     }
   }
   Json notifications = Json::array();

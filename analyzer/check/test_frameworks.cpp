@@ -30,7 +30,7 @@ constexpr std::array<std::string_view, 16> kTestFrameworkNamespaces = {
 /// "static A.B" and "local in A.B (thread 1)" are A's.
 std::string_view ownerInRoot(std::string_view root) {
   for (const std::string_view lead :
-       {"threads ", "thread ", "static ", "locals ", "local ", "in ", "lambda ", "in "}) {
+       {"threads ", "thread ", "static ", "singleton ", "locals ", "local ", "in ", "lambda ", "in "}) {
     if (root.starts_with(lead)) root.remove_prefix(lead.size());
   }
   return root;
@@ -43,6 +43,10 @@ bool mentionsTestFramework(std::string_view type) {
     if (isTestFrameworkName(type.substr(start))) return true;
   }
   return false;
+}
+
+bool isFrameworkName(std::string_view name) {
+  return name.starts_with("System.") || name.starts_with("Microsoft.");
 }
 
 bool isProgramsName(std::string_view name) {

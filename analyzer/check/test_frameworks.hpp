@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "analyzer/growth/finding.hpp"
+#include "analyzer/findings/finding.hpp"
 
 namespace gcdump {
 

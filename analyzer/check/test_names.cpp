@@ -1,7 +1,7 @@
 #include "analyzer/check/test_names.hpp"
 
 #include "analyzer/check/test_classes.hpp"
-#include "analyzer/growth/shape_tree.hpp"
+#include "analyzer/holders/shape_tree.hpp"
 #include "analyzer/text/source_names.hpp"
 
 namespace gcdump {
@@ -105,7 +105,7 @@ std::vector<std::string> testsBehind(const Finding& finding, const Heap& heap, c
   TestNamer namer(heap, recording);
   const ObjectId example = heap.snapshot().objectAt(finding.example);
   if (isSome(example) && heap.paths().isLive(example)) {
-    const ShapeId shape = shapeOf(heap, example);
+    const ShapeId shape = ShapeTree::of(heap).shapeOf[example];
     std::vector<ObjectId> victims = objectsOf(heap, std::span(&shape, 1));
     victims.resize(std::min(victims.size(), kMaxVictimsAsked));
     for (const ObjectId victim : victims) namer.askVictim(victim);

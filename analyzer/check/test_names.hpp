@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analyzer/check/recording.hpp"
-#include "analyzer/growth/finding.hpp"
+#include "analyzer/findings/finding.hpp"
 
 namespace gcdump {
 

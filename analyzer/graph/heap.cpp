@@ -1,5 +1,7 @@
 #include "analyzer/graph/heap.hpp"
 
+#include <fmt/format.h>
+
 #include <atomic>
 #include <future>
 #include <map>
@@ -52,7 +54,11 @@ Heap::Heap(const std::string& path, OpenOptions options) : state_(std::make_shar
   state_->name = path;
   state_->options = std::move(options);
   state_->file = MappedFile::open(path);
-  if (state_->options.usesCache) state_->cache = IndexCache::forFile(state_->file, state_->options.import);
+  const OpenOptions& chosen = state_->options;
+  const std::string settings =
+      fmt::format("{}\n{}\n{}", fmt::join(chosen.import.runtimeFolders, "\t"),
+                  fmt::join(chosen.code.program, "\t"), fmt::join(chosen.code.libraries, "\t"));
+  if (chosen.usesCache) state_->cache = IndexCache::forFile(state_->file, settings);
 }
 
 Heap::Heap(Snapshot snapshot, std::string name) : state_(std::make_shared<State>()) {
@@ -73,6 +79,10 @@ Heap Heap::alias() const {
 
 const std::string& Heap::name() const {
   return state_->name;
+}
+
+const CodeSettings& Heap::codeSettings() const {
+  return state_->options.code;
 }
 
 const Snapshot& Heap::snapshot() const {

@@ -20,8 +20,15 @@ struct Referrers;
 struct TypeTotals;
 class TypeTraits;
 
+/// Patterns of assembly names that correct whose code an assembly is taken for.
+struct CodeSettings {
+  std::vector<std::string> program;
+  std::vector<std::string> libraries;
+};
+
 struct OpenOptions {
   ImportOptions import;
+  CodeSettings code;
   bool usesCache = true;
   /// Where set, only the index of this name is written to the cache: nobody will come back for the others.
   std::string_view cachesOnly;
@@ -44,6 +51,7 @@ class Heap {
 
   /// The path as the user gave it.
   const std::string& name() const;
+  const CodeSettings& codeSettings() const;
   const Snapshot& snapshot() const;
   /// The objects' own bytes. Empty unless the source has them.
   const ObjectValues& values() const;

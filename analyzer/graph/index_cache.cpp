@@ -62,12 +62,12 @@ std::time_t lastUse(const std::string& entry) {
 }  // namespace
 
 std::optional<IndexCache> IndexCache::forFile(const std::shared_ptr<const MappedFile>& file,
-                                              const ImportOptions& options) {
+                                              std::string_view settings) {
   const auto folder = cacheFolder();
   struct stat program {};
   if (!folder || stat("/proc/self/exe", &program) != 0) return std::nullopt;
   std::uint64_t content = looksLikeDump(file->bytes()) ? dumpChecksum(file) : fileIdentity(file->status());
-  for (const std::string& runtime : options.runtimeFolders) content = checksum(asBytes(runtime), content);
+  content = checksum(asBytes(settings), content);
   // With the program in the key, no index outlives a change to the code that built it.
   return IndexCache(*folder, checksum(std::as_bytes(std::span(&content, 1)), fileIdentity(program)));
 }

@@ -18,9 +18,10 @@ class IndexCache {
   /// The least recently used entries go first.
   static constexpr std::uint64_t kMaxBytes = std::uint64_t{8} << 30;
 
-  /// Nothing where there is no folder for a cache. Throws if `file` is a damaged .dump.
+  /// Nothing where there is no folder for a cache. Throws if `file` is a damaged .dump. `settings` are
+  /// all that the indexes depend on besides the file.
   static std::optional<IndexCache> forFile(const std::shared_ptr<const MappedFile>& file,
-                                           const ImportOptions& options);
+                                           std::string_view settings);
 
   /// `read` is not called for an absent entry, and an Error from it is swallowed.
   void load(const std::string& part, const std::function<void(const SectionReader&)>& read) const;

@@ -15,7 +15,8 @@ struct Seed {
   RootId root;
 };
 
-/// The seeds of each rank. Within one, the program's own statics come first, so that they win ties.
+/// The seeds of each rank. Within one, the program's own statics come first, so that they win ties. The
+/// order in which a dump lists its roots has no part in it.
 std::vector<std::vector<Seed>> seedsByRank(const Heap& heap, std::span<const RootId> removedRoots) {
   const Snapshot& snapshot = heap.snapshot();
   const TypeTraits& traits = heap.traits();
@@ -29,9 +30,22 @@ std::vector<std::vector<Seed>> seedsByRank(const Heap& heap, std::span<const Roo
       seeds[rootRank(root.kind)].push_back({root.object, id});
     }
   }
-  std::stable_partition(seeds[0].begin(), seeds[0].end(), [&](const Seed& seed) {
-    return traits.isUserField(snapshot.roots[seed.root].field);
-  });
+  const auto placeOf = [&](const Seed& seed) {
+    const Root& root = snapshot.roots[seed.root];
+    const Field* field = isSome(root.field) ? &snapshot.fields[root.field] : nullptr;
+    const bool hasClass = field != nullptr && isSome(field->declaringType);
+    return std::tuple(!traits.isProgramField(root.field), root.kind,
+                      hasClass ? std::string_view(snapshot.types[field->declaringType].name) : "",
+                      field != nullptr ? std::string_view(field->name) : "", seed.object,
+                      !traits.isProgramMethod(root.method), root.slot);
+  };
+  std::ranges::sort(seeds[0], {}, placeOf);
+  for (std::vector<Seed>& rank : std::span(seeds).subspan(1)) {
+    // There may be millions of these, and their objects mostly differ.
+    std::ranges::sort(rank, [&](const Seed& one, const Seed& other) {
+      return one.object != other.object ? one.object < other.object : placeOf(one) < placeOf(other);
+    });
+  }
   for (const Region& region : snapshot.gc.regions) {
     if (region.generation != Generation::Frozen) continue;
     for (const ObjectId object : snapshot.objectsIn(region.start, region.end)) {

@@ -10,11 +10,6 @@
 namespace gcdump {
 namespace {
 
-struct SideEntrance {
-  ObjectId keeper;
-  ObjectId target;
-};
-
 /// Extends `queue` with every target that `admit(source, target)` accepts.
 void spread(const ObjectTable& objects, Column<ObjectId>& queue, const auto& admit) {
   for (std::size_t next = 0; next < queue.size(); ++next) {
@@ -34,37 +29,34 @@ std::uint64_t bytesOf(const Snapshot& snapshot, const BitSet<ObjectId>& objects)
   return bytes;
 }
 
-/// Live references to `exposed` objects from outside `held`, by keeper.
-std::vector<SideEntrance> sideEntrances(const Heap& heap, const BitSet<ObjectId>& held,
-                                        const BitSet<ObjectId>& exposed) {
+}  // namespace
+
+std::vector<IncomingReference> referencesInto(const Heap& heap, const BitSet<ObjectId>& targets,
+                                              const BitSet<ObjectId>& ignoredSources) {
   const ObjectTable& objects = heap.snapshot().objects;
   const PathTree& paths = heap.paths();
-  std::map<std::size_t, std::vector<SideEntrance>> bySlice;
+  std::map<std::size_t, std::vector<IncomingReference>> bySlice;
   std::mutex guard;
   parallelSlices(objects.size(), [&](std::size_t first, std::size_t last) {
-    std::vector<SideEntrance> found;
+    std::vector<IncomingReference> found;
     const std::uint32_t* starts = objects.firstReference.data();
-    const ObjectId* targets = objects.targets.data();
-    std::size_t source = first;
+    const ObjectId* referred = objects.targets.data();
+    std::size_t position = first;
     for (std::uint32_t index = starts[first], end = starts[last]; index < end; ++index) {
-      if (!exposed.contains(targets[index])) [[likely]]
+      if (!targets.contains(referred[index])) [[likely]]
         continue;
-      while (starts[source + 1] <= index) ++source;
-      const auto keeper = makeId<ObjectId>(source);
-      if (!held.contains(keeper) && paths.isLive(keeper)) found.push_back({keeper, targets[index]});
+      while (starts[position + 1] <= index) ++position;
+      const auto source = makeId<ObjectId>(position);
+      if (!ignoredSources.contains(source) && paths.isLive(source))
+        found.push_back({source, referred[index]});
     }
     const std::lock_guard lock(guard);
     bySlice[first] = std::move(found);
   });
-  std::vector<SideEntrance> entrances;
-  for (const auto& [first, found] : bySlice) entrances.insert(entrances.end(), found.begin(), found.end());
-  for (const ObjectId object : paths.roots.objects) {
-    if (exposed.contains(object)) entrances.push_back({kNone<ObjectId>, object});
-  }
-  return entrances;
+  std::vector<IncomingReference> references;
+  for (const auto& [first, found] : bySlice) references.insert(references.end(), found.begin(), found.end());
+  return references;
 }
-
-}  // namespace
 
 Retention retentionOf(const Heap& heap, std::span<const ObjectId> objects, const SurvivorListener& listener) {
   const Snapshot& snapshot = heap.snapshot();
@@ -91,7 +83,10 @@ Retention retentionOf(const Heap& heap, std::span<const ObjectId> objects, const
   const std::uint64_t heldBytes = bytesOf(snapshot, held);
   if (!isExposed) return {heldBytes, heldBytes};
 
-  const std::vector<SideEntrance> entrances = sideEntrances(heap, held, exposed);
+  std::vector<IncomingReference> entrances = referencesInto(heap, exposed, held);
+  for (const ObjectId object : paths.roots.objects) {
+    if (exposed.contains(object)) entrances.push_back({kNone<ObjectId>, object});
+  }
   const auto rescue = [&](ObjectId /*source*/, ObjectId target) {
     if (!doomed.contains(target)) return false;
     doomed.erase(target);
@@ -99,8 +94,8 @@ Retention retentionOf(const Heap& heap, std::span<const ObjectId> objects, const
     return true;
   };
   for (auto entrance = entrances.begin(); entrance != entrances.end();) {
-    const ObjectId keeper = entrance->keeper;
-    for (queue.resize(0); entrance != entrances.end() && (entrance->keeper == keeper || !listener);
+    const ObjectId keeper = entrance->source;
+    for (queue.resize(0); entrance != entrances.end() && (entrance->source == keeper || !listener);
          ++entrance) {
       if (rescue(keeper, entrance->target)) queue.add(entrance->target);
     }

@@ -23,6 +23,15 @@ struct Retention {
 /// Keepers come in ascending order, each once.
 using SurvivorListener = std::function<void(ObjectId keeper, std::span<const ObjectId> survivors)>;
 
+struct IncomingReference {
+  ObjectId source;
+  ObjectId target;
+};
+
+/// The references from live objects to `targets`, by source. One scan of all references.
+std::vector<IncomingReference> referencesInto(const Heap& heap, const BitSet<ObjectId>& targets,
+                                              const BitSet<ObjectId>& ignoredSources);
+
 /// Garbage among the objects is ignored.
 Retention retentionOf(const Heap& heap, std::span<const ObjectId> objects,
                       const SurvivorListener& listener = {});

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kMinHopsToFold = 4;
 /// Containers of one type turn up again on any path, so they are folded only in a stretch that is plainly a
 /// chain.
-constexpr std::size_t kMinHopsToFoldPlumbing = 16;
+constexpr std::size_t kMinHopsToFoldContainers = 16;
 constexpr std::size_t kMaxSteps = 60;
 
 /// "._next*" for a list, "(._left|._right)*" for a tree.
@@ -122,17 +122,17 @@ RetentionPath foldChain(const Heap& heap, std::span<const ObjectId> chain, std::
 
   RetentionPath path = {stepTo(0, std::move(start), 1)};
   for (std::size_t at = 0; at + 1 < chain.size();) {
-    const bool isPlumbing = traits.isPlumbing(typeAt(at));
+    const bool isContainer = traits.isContainer(typeAt(at));
     const bool isOverlong = path.size() == kMaxSteps && chain.size() - at > kMaxSteps;
     const std::size_t hops =
-        (isOverlong ? chain.size() - kMinHopsToFoldPlumbing : lastPosition[typeAt(at)]) - at;
-    if (hops >= (isPlumbing && typeAt(at + 1) != typeAt(at) ? kMinHopsToFoldPlumbing : kMinHopsToFold)) {
+        (isOverlong ? chain.size() - kMinHopsToFoldContainers : lastPosition[typeAt(at)]) - at;
+    if (hops >= (isContainer && typeAt(at + 1) != typeAt(at) ? kMinHopsToFoldContainers : kMinHopsToFold)) {
       path.push_back(stepTo(at + hops, repeatedEdges(snapshot, chain.subspan(at, hops + 1)), hops));
       at += hops;
       continue;
     }
     appendStep(path, stepTo(at + 1, stepName(snapshot, chain[at], chain[at + 1], true), 1),
-               isPlumbing && at > 0 && traits.isPlumbing(typeAt(at - 1)));
+               isContainer && at > 0 && traits.isContainer(typeAt(at - 1)));
     ++at;
   }
   return path;

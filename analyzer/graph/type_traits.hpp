@@ -1,4 +1,4 @@
-// Tells the program's own types from the framework's, and both from mere containers.
+// Tells whose code a type or method is, and which types only contain other things.
 #pragma once
 
 #include <string_view>
@@ -7,25 +7,32 @@
 
 namespace gcdump {
 
-/// By the name of a type or an assembly: whether it comes with .NET, or with a test framework.
-bool isFrameworkName(std::string_view name);
-
 class TypeTraits {
  public:
-  explicit TypeTraits(const Snapshot& snapshot);
+  TypeTraits(const Snapshot& snapshot, const CodeSettings& settings);
 
-  /// Not declared by the framework. `List<Shop.Order>` is the framework's, and so is every array.
-  bool isUserType(TypeId type) const { return isSome(type) && roles_[type] == Role::User; }
-  /// False for kNone.
-  bool isUserField(FieldId field) const;
-  /// Arrays, delegates, collections and their nodes: what holds objects on behalf of someone else.
-  bool isPlumbing(TypeId type) const { return isSome(type) && roles_[type] == Role::Plumbing; }
+  /// Never Unknown: where a dump does not say, the assembly's name decides.
+  CodeKind kindOf(ModuleId module) const { return isSome(module) ? modules_[module] : CodeKind::Runtime; }
+
+  /// These are false for kNone. `List<Shop.Order>` is the runtime's, and so is every array.
+  bool isProgramType(TypeId type) const { return isSome(type) && roles_[type] == Role::Program; }
+  bool isProgramField(FieldId field) const;
+  bool isProgramMethod(MethodId method) const;
+  /// For a method that is known only by the name of its type, such as a suspended one.
+  bool isProgramName(std::string_view name) const;
+  /// Arrays, delegates, buffers, collections and their nodes: what holds things on behalf of someone else.
+  bool isContainer(TypeId type) const { return isSome(type) && roles_[type] >= Role::Container; }
+  /// A node or a table inside a collection, or a bare lock.
+  bool isInsideOfCollection(TypeId type) const { return roles_[type] == Role::Inside; }
+  /// A StringBuilder, a MemoryStream or the like, whose count is a length.
+  bool isBuffer(TypeId type) const { return roles_[type] == Role::Buffer; }
 
  private:
-  enum class Role : std::uint8_t { User, Framework, Plumbing };
-  static Role roleOf(const Snapshot& snapshot, const Type& type);
+  enum class Role : std::uint8_t { Program, Other, Container, Inside, Buffer };
+  Role roleOf(const Type& type) const;
 
   const Snapshot& snapshot_;
+  IdVector<ModuleId, CodeKind> modules_;
   IdVector<TypeId, Role> roles_;
 };
 

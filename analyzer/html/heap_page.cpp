@@ -1,7 +1,9 @@
 #include "analyzer/html/heap_page.hpp"
 
 #include "analyzer/html/page_parts.hpp"
+#include "analyzer/inspect/ledger_report.hpp"
 #include "analyzer/report/findings_report.hpp"
+#include "analyzer/report/wording.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
 
@@ -45,7 +47,7 @@ nlohmann::json findingsPart(const std::vector<Finding>& findings) {
                {"growth", finding.bytesGrowth},
                {"sentences", sentencesOf(finding)},
                {"code", finding.code},
-               {"advice", finding.advice},
+               {"advice", adviceOf(finding)},
                {"example", finding.example == Address{} ? "" : toHex(finding.example)},
                {"path", drawnPath(finding.path)},
                {"series", finding.bytesHistory}});
@@ -84,7 +86,7 @@ std::string renderHtml(const Series& series, const Diagnosis& diagnosis) {
                          {"program", series.after().process.program},
                          {"facts", factsOf(series.after().process)},
                          {"warnings", diagnosis.warnings},
-                         {"verdict", diagnosis.verdictText},
+                         {"verdict", conclusionOf(series, diagnosis)},
                          {"isComparable", series.isComparable},
                          {"dumps", dumpsOf(series)}};
   data.update(findingsPart(diagnosis.findings));

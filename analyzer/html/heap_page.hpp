@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "analyzer/rules/diagnose.hpp"
+#include "analyzer/diagnosis/diagnose.hpp"
 
 namespace gcdump {
 

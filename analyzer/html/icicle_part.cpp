@@ -1,7 +1,8 @@
 #include <cmath>
 
 #include "analyzer/graph/type_traits.hpp"
-#include "analyzer/growth/holder_history.hpp"
+#include "analyzer/history/ledger.hpp"
+#include "analyzer/holders/naming.hpp"
 #include "analyzer/html/page_parts.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -21,8 +22,10 @@ std::vector<ShapeId> largestShapes(const ShapeTree& tree) {
   return shapes;
 }
 
-std::string wayInto(const Snapshot& snapshot, const Shape& shape) {
-  if (!isSome(shape.parent)) return rootName(snapshot, shape.root);
+std::string wayInto(const Heap& heap, ShapeId id) {
+  const Snapshot& snapshot = heap.snapshot();
+  const Shape& shape = ShapeTree::of(heap).shapes[id];
+  if (!isSome(shape.parent)) return startName(heap, id);
   if (isSome(shape.field)) return "." + sourceFieldName(snapshot.fields[shape.field].name);
   return shape.via == ReferenceKind::Slot ? "[*]"
                                           : referenceName(snapshot, shape.example, {.kind = shape.via});
@@ -37,9 +40,9 @@ BitSet<ShapeId> shapesToSkip(const ShapeTree& tree, const TypeTraits& traits) {
     const Shape& shape = tree.shapes[id];
     if (!isSome(shape.parent)) continue;
     const Shape& parent = tree.shapes[shape.parent];
-    if (traits.isPlumbing(shape.type) && traits.isPlumbing(parent.type)) skipped.insert(id);
+    if (traits.isContainer(shape.type) && traits.isContainer(parent.type)) skipped.insert(id);
     const bool isOnTheWay =
-        isSome(parent.parent) && !traits.isUserType(parent.type) && !traits.isUserField(parent.field);
+        isSome(parent.parent) && !traits.isProgramType(parent.type) && !traits.isProgramField(parent.field);
     if (isOnTheWay && shape.totalBytes * 10 >= parent.totalBytes * 8) skipped.insert(shape.parent);
   }
   return skipped;
@@ -53,10 +56,11 @@ struct Block {
 
 /// Earlier dumps say how much a field held of a type, but not by which paths its owners were reached. Where
 /// there are several, this path gets its share, and no more than the block above it can account for.
-std::int64_t growthOf(const Trend& content, const Shape& shape, const Block& above) {
-  const std::int64_t change = changeBetween(content.first().totalBytes, content.last().totalBytes);
-  if (content.last().totalBytes <= shape.totalBytes) return change;
-  const double share = static_cast<double>(shape.totalBytes) / static_cast<double>(content.last().totalBytes);
+std::int64_t growthOf(const Ledger& ledger, ShapeId id, const Shape& shape, const Block& above) {
+  const Content last = ledger.contentOf(id, ledger.dumps() - 1);
+  const std::int64_t change = changeBetween(ledger.contentOf(id, 0).totalBytes, last.totalBytes);
+  if (last.totalBytes <= shape.totalBytes) return change;
+  const double share = static_cast<double>(shape.totalBytes) / static_cast<double>(last.totalBytes);
   const std::int64_t estimate = std::llround(share * static_cast<double>(change));
   return std::clamp(estimate, std::min<std::int64_t>(above.growth, 0),
                     std::max<std::int64_t>(above.growth, 0));
@@ -67,8 +71,7 @@ std::int64_t growthOf(const Trend& content, const Shape& shape, const Block& abo
 nlohmann::json iciclePart(const Series& series) {
   const Snapshot& snapshot = series.last.snapshot();
   const ShapeTree& tree = ShapeTree::of(series.last);
-  const std::optional<HolderHistory> history =
-      series.isComparable ? std::optional<HolderHistory>(series) : std::nullopt;
+  const std::optional<Ledger> history = series.isComparable ? std::optional<Ledger>(series) : std::nullopt;
 
   BoundedList blocks(kMaxIcicleBytes);
   const Totals& now = series.after().totals;
@@ -91,11 +94,11 @@ nlohmann::json iciclePart(const Series& series) {
       continue;
     }
     const Block block{std::ssize(blocks.items()), shape.totalBytes,
-                      history ? growthOf(history->ofContent(id), shape, above) : 0};
+                      history ? growthOf(*history, id, shape, above) : 0};
     const bool isAdded =
         blocks.add({{"parent", above.index},
                     {"via", (isSome(shape.parent) && skipped.contains(shape.parent) ? "… " : "") +
-                                wayInto(snapshot, shape)},
+                                wayInto(series.last, id)},
                     {"type", sourceTypeName(snapshot.types[shape.type].name)},
                     {"count", shape.count},
                     {"bytes", block.bytes},

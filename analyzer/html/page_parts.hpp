@@ -1,7 +1,7 @@
 // The data behind each section of a heap's page, named as in page/src/data.d.ts.
 #pragma once
 
-#include "analyzer/growth/series.hpp"
+#include "analyzer/history/series.hpp"
 #include "analyzer/html/page.hpp"
 
 namespace gcdump {

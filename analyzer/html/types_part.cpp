@@ -1,7 +1,7 @@
 #include <map>
 
+#include "analyzer/history/type_changes.hpp"
 #include "analyzer/html/page_parts.hpp"
-#include "analyzer/sql/type_diff.hpp"
 #include "analyzer/sql/type_holders.hpp"
 #include "analyzer/text/figures.hpp"
 
@@ -47,7 +47,7 @@ nlohmann::json growingTypes(const Series& series, std::span<const TypeChange> by
 }  // namespace
 
 nlohmann::json typesPart(const Series& series) {
-  std::vector<TypeChange> changes = diffTypes(series.before().types, series.after().types);
+  std::vector<TypeChange> changes = typeChanges(series);
   nlohmann::json growing = growingTypes(series, changes);
   // Where not all fit, those that grew most are kept, and then the largest.
   std::ranges::stable_sort(

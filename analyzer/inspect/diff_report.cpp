@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analyzer/growth/identity.hpp"
+#include "analyzer/history/type_changes.hpp"
+#include "analyzer/inspect/ledger_report.hpp"
 #include "analyzer/report/findings_report.hpp"
-#include "analyzer/sql/type_diff.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"
 
@@ -82,16 +82,13 @@ std::string headline(const Series& series) {
   if (series.summaries.size() == 1)
     return fmt::format("Live heap {} in {}\n", formatBytes(after.liveBytes),
                        formatQuantity(after.liveCount, "object"));
-  return fmt::format("Live heap {} -> {} ({}), {} -> {} objects\n", formatBytes(before.liveBytes),
-                     formatBytes(after.liveBytes),
+  const std::int64_t span = series.after().process.dumpTimeMs - series.before().process.dumpTimeMs;
+  const bool hasTimes = span > 0 && series.before().process.dumpTimeMs != 0;
+  return fmt::format("Live heap {} -> {} ({}), {} -> {} objects, in {} dumps{}\n",
+                     formatBytes(before.liveBytes), formatBytes(after.liveBytes),
                      formatBytesChange(changeBetween(before.liveBytes, after.liveBytes)),
-                     formatCount(before.liveCount), formatCount(after.liveCount));
-}
-
-std::string nothingFound(const Series& series) {
-  if (series.summaries.size() == 1)
-    return "No findings. Most leaks show only as growth: take a second dump later, and run `gcdump diff`.\n";
-  return series.isComparable ? "No leak found.\n" : "No findings, but these dumps cannot show growth.\n";
+                     formatCount(before.liveCount), formatCount(after.liveCount), series.summaries.size(),
+                     hasTimes ? " over " + formatDuration(span) : "");
 }
 
 Json diffJson(const Series& series, const Diagnosis& diagnosis) {
@@ -101,10 +98,21 @@ Json diffJson(const Series& series, const Diagnosis& diagnosis) {
     json["dumps"].push_back(
         {{"name", series.names[index]}, {"objects", totals.liveCount}, {"bytes", totals.liveBytes}});
   }
+  json["holders"] = ledgerJson(diagnosis);
+  json["conclusion"] = conclusionOf(series, diagnosis);
+  json["lives"] = Json::array();
+  for (const Life& life : diagnosis.lives) {
+    json["lives"].push_back({{"pid", life.pid},
+                             {"dumps", life.dumps},
+                             {"bytes_before", life.bytesBefore},
+                             {"bytes_after", life.bytesAfter}});
+  }
   if (series.summaries.size() > 1) {
-    json["verdict"] = diagnosis.verdict.empty()
+    const Footprint& footprint = diagnosis.footprint;
+    const bool hasLeak = std::ranges::count(diagnosis.findings, Severity::Leak, &Finding::severity) != 0;
+    json["verdict"] = footprint.cause.empty() || hasLeak
                           ? Json()
-                          : Json{{"cause", diagnosis.verdict}, {"text", diagnosis.verdictText}};
+                          : Json{{"cause", footprint.cause}, {"text", footprint.text}};
     json["types"] = typesForScripts(typeChanges(series)).json();
   }
   json["warnings"] = diagnosis.warnings;
@@ -112,20 +120,6 @@ Json diffJson(const Series& series, const Diagnosis& diagnosis) {
 }
 
 }  // namespace
-
-std::vector<TypeChange> typeChanges(const Series& series) {
-  const std::vector<TypeSummary>& after = series.after().types;
-  std::vector<TypeChange> changes = diffTypes(series.before().types, after);
-  if (const auto survivors = survivorsByType(series)) {
-    for (TypeChange& change : changes) {
-      const auto found = std::ranges::lower_bound(after, change.name, {}, &TypeSummary::name);
-      // What was only weakly reachable, and is alive again, counts as new.
-      change.survived =
-          change.countAfter == 0 ? 0 : std::min((*survivors)[found - after.begin()], change.countBefore);
-    }
-  }
-  return changes;
-}
 
 std::string diffReport(const Series& series, const Diagnosis& diagnosis, std::size_t top, Format format,
                        const Style& style) {
@@ -135,16 +129,16 @@ std::string diffReport(const Series& series, const Diagnosis& diagnosis, std::si
     return (hasTypes ? typesForScripts(typeChanges(series)) : findingsTable(diagnosis.findings)).csv();
 
   const bool isMarkdown = format == Format::Markdown;
-  std::string text = headline(series);
-  if (!diagnosis.verdict.empty())
-    text += "\n" +
-            (isMarkdown ? markdownText(diagnosis.verdictText) : printableLines(diagnosis.verdictText)) + "\n";
-  if (!diagnosis.findings.empty()) {
+  const auto paragraph = [&](const std::string& words) {
+    return words.empty() ? "" : "\n" + (isMarkdown ? markdownText(words) : printableLines(words)) + "\n";
+  };
+  std::string text = headline(series) + paragraph(livesSentence(diagnosis));
+  const std::string ledger = ledgerText(diagnosis, style);
+  if (!ledger.empty()) text += "\n" + (isMarkdown ? markdownBlock(ledger) : ledger);
+  text += paragraph(conclusionOf(series, diagnosis));
+  if (!diagnosis.findings.empty())
     text +=
         "\n" + (isMarkdown ? findingsMarkdown(diagnosis.findings) : findingsText(diagnosis.findings, style));
-  } else if (diagnosis.verdict.empty()) {
-    text += "\n" + nothingFound(series);
-  }
   if (hasTypes) text += "\n" + typesForReading(typeChanges(series), top).render(format, style);
   if (isMarkdown) {
     for (const std::string& warning : diagnosis.warnings) text += "\n> " + markdownText(warning) + "\n";

@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/type_totals.hpp"
-#include "analyzer/growth/identity.hpp"
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/history/identity.hpp"
 #include "analyzer/report/findings_report.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"

@@ -6,9 +6,9 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/code/disassembly.hpp"
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/retention_path.hpp"
 #include "analyzer/graph/type_totals.hpp"
-#include "analyzer/inspect/lookup.hpp"
 #include "analyzer/report/table.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"

@@ -6,7 +6,8 @@
 
 #include "analyzer/graph/dominator_tree.hpp"
 #include "analyzer/graph/type_traits.hpp"
-#include "analyzer/growth/shape_path.hpp"
+#include "analyzer/holders/naming.hpp"
+#include "analyzer/holders/shape_path.hpp"
 
 namespace gcdump {
 namespace {
@@ -97,15 +98,15 @@ class JunctionSearch {
     BitSet<ShapeId> done(tree.shapes.size());
     BitSet<ObjectId> dominated(snapshot_.objects.size());
     dominated.insert(junction);
-    for (std::size_t position = 0; position < paths_.order.size(); ++position) {
-      const ObjectId referrer = paths_.order[position];
-      const ShapeId shape = tree.shapeInOrder[position];
-      if (!referrers.contains(referrer) || done.contains(shape) || isDominated(referrer, dominated)) continue;
+    for (const ObjectId referrer : paths_.order) {
+      if (!referrers.contains(referrer)) continue;
+      const ShapeId shape = tree.shapeOf[referrer];
+      if (done.contains(shape) || isDominated(referrer, dominated)) continue;
       done.insert(shape);
       const FieldId field = snapshot_.fieldOf(referrer, referenceBetween(snapshot_, referrer, junction));
       const TypeId type = snapshot_.objects.types[referrer];
       const bool isOwnField =
-          isSome(field) && !heap_.traits().isPlumbing(type) && type != snapshot_.objects.types[junction];
+          isSome(field) && !heap_.traits().isContainer(type) && type != snapshot_.objects.types[junction];
       addEntrance(
           {isOwnField ? qualifiedFieldName(snapshot_, field) : holderName(heap_, tree.shapes[shape].holder),
            referrer});

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analyzer/growth/summary.hpp"
+#include "analyzer/history/summary.hpp"
 #include "analyzer/report/table.hpp"
 #include "analyzer/text/figures.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/retention_path.hpp"
-#include "analyzer/inspect/lookup.hpp"
 #include "analyzer/report/table.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"

@@ -1,9 +1,10 @@
 #include "analyzer/report/findings_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
+#include "analyzer/report/wording.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -14,36 +15,10 @@ namespace {
 constexpr std::size_t kMinEdgeColumn = 8;
 constexpr std::size_t kMaxEdgeColumn = 56;
 
-/// A finding is about the end of its path. `gcroot` and JSON have the whole of it.
-RetentionPath abridged(RetentionPath path) {
-  constexpr std::ptrdiff_t kLastSteps = 7;
-  if (std::ssize(path) <= kLastSteps + 3) return path;
-  const auto resume = path.end() - kLastSteps - 1;
-  resume->edge = fmt::format("... {} steps", resume - path.begin());
-  resume->hops = 1;
-  path.erase(path.begin() + 1, resume);
-  return path;
-}
-
-std::string confidenceSentence(const Finding& finding) {
-  if (finding.confidence == Confidence::Medium)
-    return "Likely, from two dumps. A third would tell a leak from a cache that is still filling.";
-  if (finding.confidence == Confidence::Low)
-    return "Unsure: the growth is small, and so few dumps cannot tell it from jitter. Take more.";
-  if (finding.confidence != Confidence::High || finding.countHistory.size() < 3) return "";
-  const bool byCount = finding.countGrowth > 0;
-  std::string steps;
-  for (const std::uint64_t amount : byCount ? finding.countHistory : finding.bytesHistory) {
-    steps += (steps.empty() ? "" : " -> ") + (byCount ? formatCount(amount) : formatBytes(amount));
-  }
-  return "It grew in every interval: " + steps + ".";
-}
-
 std::string sharingSentence(const Finding& finding) {
-  std::string others;
-  for (const std::string& holder : finding.sharedWith) others += (others.empty() ? "" : " and ") + holder;
-  return fmt::format("Also held by {}. This fix alone frees {}; with both, {}.", others,
-                     formatBytes(finding.bytesFreedAlone), formatBytes(finding.bytesFreedTogether));
+  return fmt::format("Also held by {}. This fix alone frees {}; with both, {}.",
+                     fmt::join(finding.sharedWith, " and "), formatBytes(finding.bytesFreedAlone),
+                     formatBytes(finding.bytesFreedTogether));
 }
 
 Json originJson(const Origin& origin) {
@@ -63,9 +38,9 @@ Json findingJson(const Finding& finding) {
           {"bytes", finding.bytes},
           {"example", finding.example == Address{} ? Json() : Json(toHex(finding.example))},
           {"path", pathJson(finding.path)},
-          {"advice", finding.advice},
+          {"advice", adviceOf(finding)},
           {"fingerprint", finding.fingerprint()},
-          {"evidence", finding.evidence},
+          {"evidence", evidenceOf(finding)},
           {"confidence", confidenceName(finding.confidence)},
           {"count_growth", finding.countGrowth},
           {"bytes_growth", finding.bytesGrowth},
@@ -75,10 +50,26 @@ Json findingJson(const Finding& finding) {
           {"bytes_freed_alone", isShared ? finding.bytesFreedAlone : finding.bytes},
           {"bytes_freed_together", isShared ? finding.bytesFreedTogether : finding.bytes},
           {"allocated_at", std::move(origins)},
-          {"code", finding.code}};
+          {"code", finding.code},
+          {"place", finding.place},
+          {"state", finding.grounds ? Json(stateName(finding.grounds->verdict.state())) : Json()},
+          {"bytes_per_minute", finding.grounds ? std::llround(finding.grounds->verdict.bytesPerMinute) : 0},
+          {"observed_ms", finding.grounds ? finding.grounds->spanMs : 0},
+          {"lives", finding.lives},
+          {"dump", finding.dump}};
 }
 
 }  // namespace
+
+RetentionPath abridged(RetentionPath path) {
+  constexpr std::ptrdiff_t kLastSteps = 7;
+  if (std::ssize(path) <= kLastSteps + 3) return path;
+  const auto resume = path.end() - kLastSteps - 1;
+  resume->edge = fmt::format("... {} steps", resume - path.begin());
+  resume->hops = 1;
+  path.erase(path.begin() + 1, resume);
+  return path;
+}
 
 std::string indented(std::string_view lines, std::size_t spaces) {
   std::string text;
@@ -130,7 +121,7 @@ Json pathJson(const RetentionPath& path) {
 std::string findingDetails(const Finding& finding, const Style& style) {
   std::string text;
   const auto addLine = [&](const std::string& line) { text += line.empty() ? "" : printable(line) + "\n"; };
-  for (const std::string& sentence : finding.evidence) addLine(sentence);
+  for (const std::string& sentence : evidenceOf(finding)) addLine(sentence);
   text += pathText(abridged(finding.path), 2, style);
   for (const std::string& line : finding.code) addLine("  " + line);
   for (const Origin& origin : finding.origins) {
@@ -138,16 +129,17 @@ std::string findingDetails(const Finding& finding, const Style& style) {
             (origin.file.empty() ? "" : fmt::format(" at {}:{}", origin.file, origin.line)));
   }
   if (!finding.sharedWith.empty()) addLine(sharingSentence(finding));
-  if (const std::string sentence = confidenceSentence(finding); !sentence.empty())
-    text += style.dim(sentence) + "\n";
-  addLine(finding.advice);
+  addLine(adviceOf(finding));
   return text;
 }
 
 std::string findingFigures(const Finding& finding) {
-  if (finding.bytes == 0) return finding.bytesGrowth == 0 ? "" : formatBytesChange(finding.bytesGrowth);
-  const std::string retained = "retains " + formatBytes(finding.bytes);
-  return finding.bytesGrowth == 0 ? retained : formatBytesChange(finding.bytesGrowth) + ", " + retained;
+  std::vector<std::string> figures;
+  if (finding.bytesGrowth > 0) figures.push_back(formatBytesChange(finding.bytesGrowth));
+  if (const std::string rate = finding.grounds ? rateOf(*finding.grounds) : ""; !rate.empty())
+    figures.push_back(rate);
+  if (finding.bytes != 0) figures.push_back("retains " + formatBytes(finding.bytes));
+  return fmt::to_string(fmt::join(figures, ", "));
 }
 
 std::string findingsText(const std::vector<Finding>& findings, const Style& style) {

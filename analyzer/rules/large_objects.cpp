@@ -56,9 +56,9 @@ void explainBigObjects(const Snapshot& snapshot, std::span<const ObjectId> objec
                        sizeRange(snapshot, group), group.size() == 1 ? "is" : "are", what);
   };
   if (!large.empty())
-    finding.evidence.push_back(counted(large) + " on the large object heap. " + thresholdSentence(snapshot));
+    finding.notes.push_back(counted(large) + " on the large object heap. " + thresholdSentence(snapshot));
   if (!near.empty()) {
-    finding.evidence.push_back(
+    finding.notes.push_back(
         fmt::format("{}, just under the threshold of {} bytes. Collections copy such buffers, and a little "
                     "more makes them large.",
                     counted(near), formatCount(snapshot.process.lohThreshold)));

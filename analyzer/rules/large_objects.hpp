@@ -1,7 +1,7 @@
 // What the rules about the large object heap share.
 #pragma once
 
-#include "analyzer/rules/inquiry.hpp"
+#include "analyzer/findings/inquiry.hpp"
 
 namespace gcdump {
 

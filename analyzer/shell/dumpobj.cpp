@@ -4,8 +4,8 @@
 #include <array>
 #include <map>
 
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/retention_path.hpp"
-#include "analyzer/inspect/lookup.hpp"
 #include "analyzer/shell/commands.hpp"
 #include "analyzer/shell/statistics.hpp"
 #include "analyzer/shell/values.hpp"

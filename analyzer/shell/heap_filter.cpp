@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/shell/free_blocks.hpp"
 #include "analyzer/text/caseless.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"
 

@@ -1,9 +1,9 @@
 // The shell commands that are also subcommands of gcdump, and print the same reports.
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/type_totals.hpp"
 #include "analyzer/inspect/diff_report.hpp"
 #include "analyzer/inspect/gcroot_report.hpp"
 #include "analyzer/inspect/heap_report.hpp"
-#include "analyzer/inspect/lookup.hpp"
 #include "analyzer/inspect/verification.hpp"
 #include "analyzer/shell/commands.hpp"
 #include "analyzer/shell/statistics.hpp"

@@ -1,11 +1,13 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
+#include "analyzer/diagnosis/diagnose.hpp"
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/type_totals.hpp"
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/history/identity.hpp"
 #include "analyzer/report/findings_report.hpp"
-#include "analyzer/rules/diagnose.hpp"
+#include "analyzer/report/wording.hpp"
 #include "analyzer/sql/heap_tables.hpp"
 #include "analyzer/sql/type_holders.hpp"
 
@@ -28,9 +30,7 @@ SqlValue textOrNull(std::string_view text) {
 }
 
 std::string asLines(const std::vector<std::string>& sentences) {
-  std::string lines;
-  for (const std::string& sentence : sentences) lines += (lines.empty() ? "" : "\n") + sentence;
-  return lines;
+  return fmt::to_string(fmt::join(sentences, "\n"));
 }
 
 void fillDump(std::span<const Heap> dumps, Statement& insert) {
@@ -118,14 +118,55 @@ void fillFinalizerCounts(std::span<const Heap> dumps, Statement& insert) {
   }
 }
 
-void fillFindings(std::span<const Heap> dumps, Statement& insert) {
+void fillBirths(std::span<const Heap> dumps, Statement& insert) {
+  const Heap& heap = dumps.back();
+  const History& history = heap.snapshot().history;
+  const ShapeTree& tree = ShapeTree::of(heap);
+  const std::uint64_t now = history.snapshots.empty() ? 0 : history.snapshots.back().timeMs;
+  for (std::size_t index = 0; index < history.births.size(); ++index) {
+    const ObjectId object = history.objectSites.objects[index];
+    const Birth& birth = history.births[index];
+    const bool isLive = heap.paths().isLive(object);
+    const std::string holder = isLive ? holderName(heap, tree.shapes[tree.shapeOf[object]].holder) : "";
+    insert.run({sqlInteger(heap.snapshot().addressOf(object)), heap.snapshot().typeOf(object).name,
+                sqlInteger(history.objectSites.values[index]), sqlInteger(birth.timeMs),
+                sqlInteger(now - std::min(now, birth.timeMs)), sqlInteger(birth.weight), sqlInteger(isLive),
+                textOrNull(holder)});
+  }
+}
+
+void fillSurvival(std::span<const Heap> dumps, Statement& insert) {
+  const Heap& heap = dumps.back();
+  const std::vector<Moment>& snapshots = heap.snapshot().history.snapshots;
+  for (const AgeGroup& group : Summary::of(heap).census.ageGroups) {
+    const bool isTimed = group.age < snapshots.size();
+    insert.run(
+        {holderName(heap, group.holder), sqlInteger(group.age),
+         isTimed ? sqlInteger(snapshots.back().timeMs - snapshots.rbegin()[group.age].timeMs) : SqlValue(),
+         sqlInteger(group.objects)});
+  }
+}
+
+Diagnosis diagnosisOf(std::span<const Heap> dumps) {
   std::vector<Heap> series;
   for (const Heap& dump : dumps) series.push_back(dump.alias());
-  for (const Finding& finding : diagnose(Series::of(std::move(series))).findings) {
+  return diagnose(Series::of(std::move(series)));
+}
+
+void fillLedger(std::span<const Heap> dumps, Statement& insert) {
+  for (const LedgerRow& row : diagnosisOf(dumps).ledger) {
+    insert.run({row.holder, stateName(row.grounds.verdict.state()), reasonOf(row.grounds),
+                row.bytes.size() > 1 ? sqlInteger(row.bytes.front()) : SqlValue(),
+                sqlInteger(row.bytes.back())});
+  }
+}
+
+void fillFindings(std::span<const Heap> dumps, Statement& insert) {
+  for (const Finding& finding : diagnosisOf(dumps).findings) {
     insert.run({finding.rule, severityName(finding.severity), finding.holder, finding.type,
                 sqlInteger(finding.count), sqlInteger(finding.bytes), finding.bytesGrowth,
-                numberOrNull(finding.example), pathText(finding.path, 0), asLines(finding.evidence),
-                finding.advice, finding.fingerprint()});
+                numberOrNull(finding.example), pathText(finding.path, 0), asLines(evidenceOf(finding)),
+                adviceOf(finding), finding.fingerprint()});
   }
 }
 
@@ -211,6 +252,22 @@ const std::vector<FactTable>& factTables() {
        {},
        fillSites},
       {"finalizer_counts", {textColumn("type"), {"allocated"}, {"finalized"}}, {}, fillFinalizerCounts},
+      {"births",
+       {addressColumn("address"),
+        textColumn("type"),
+        {"site_id"},
+        {"born_ms"},
+        {"age_ms"},
+        {"weight"},
+        {"is_live"},
+        textColumn("holder")},
+       {"address"},
+       fillBirths},
+      {"survival", {textColumn("holder"), {"snapshots"}, {"min_age_ms"}, {"count"}}, {}, fillSurvival},
+      {"ledger",
+       {textColumn("holder"), textColumn("state"), textColumn("reason"), {"bytes_before"}, {"bytes_after"}},
+       {},
+       fillLedger},
       {"findings",
        {textColumn("rule"),
         textColumn("severity"),

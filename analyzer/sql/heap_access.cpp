@@ -1,6 +1,6 @@
 #include "analyzer/sql/heap_access.hpp"
 
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/graph/lookup.hpp"
 
 namespace gcdump {
 

@@ -1,7 +1,7 @@
 // The tables with a row per object. They differ in which objects and which attributes they show.
 #include <array>
 
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/sql/heap_access.hpp"
 #include "analyzer/sql/heap_tables.hpp"
 #include "analyzer/sql/ranking.hpp"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "analyzer/growth/shape_tree.hpp"
+#include "analyzer/holders/naming.hpp"
 
 namespace gcdump {
 
@@ -17,7 +17,9 @@ std::vector<TypeHolder> typeHolders(const Heap& heap) {
   for (const Shape& shape : tree.shapes) {
     const auto [position, isNew] = positions.try_emplace({shape.type, names[shape.holder]}, rows.size());
     if (isNew) {
-      const ShapeId above = tree.shapes[tree.holders[shape.holder].named].parent;
+      const Holder& holder = tree.holders[shape.holder];
+      const ShapeId above =
+          tree.shapes[(isSome(holder.anchor) ? tree.holders[holder.anchor] : holder).entry].parent;
       rows.push_back({.type = shape.type,
                       .holder = names[shape.holder],
                       .owner = isSome(above) ? tree.shapes[above].type : kNone<TypeId>,

@@ -38,6 +38,13 @@ std::string formatBytesChange(std::int64_t change) {
   return withSign(change, formatBytes);
 }
 
+std::string formatDuration(std::uint64_t milliseconds) {
+  if (milliseconds < 2000) return fmt::format("{} ms", milliseconds);
+  const double seconds = static_cast<double>(milliseconds) / 1000;
+  if (seconds < 120) return fmt::format("{:.0f} s", seconds);
+  return seconds < 7200 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
 std::string formatQuantity(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
 }

@@ -15,6 +15,8 @@ std::string formatCountChange(std::int64_t change);
 std::string formatBytes(std::uint64_t bytes);
 /// "+4.4 MB"
 std::string formatBytesChange(std::int64_t change);
+/// "350 ms", "12 s", "40 min", "3.5 h"
+std::string formatDuration(std::uint64_t milliseconds);
 /// "1 object", "12,000 objects"
 std::string formatQuantity(std::uint64_t count, std::string_view noun);
 

@@ -5,9 +5,10 @@
 #include <optional>
 
 #include "analyzer/check/check_report.hpp"
-#include "analyzer/inspect/lookup.hpp"
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/text/escape.hpp"
 #include "cli/framework/console.hpp"
+#include "cli/framework/dump_choice.hpp"
 #include "cli/framework/shared_options.hpp"
 #include "cli/launch/checked_run.hpp"
 #include "dumpfmt/base/file.hpp"
@@ -23,10 +24,9 @@ class CheckCommand : public Command {
  public:
   void declare(Usage& usage) override {
     usage.commandLine = &command_;
-    usage.add(
-        {"DUMPS", &inputs_, "Without a command: two or more dumps of one process, or a run that was kept"});
-    usage.add({"--policy", &policyPath_, "Default: the nearest gcdump.toml", "FILE"});
-    usage.add({"--no-policy", &skipsPolicy_, "Read no gcdump.toml"});
+    usage.add({"DUMPS", &inputs_,
+               "Without a command: two or more dumps, a folder of them, or a run that was kept"});
+    policy_.declare(usage);
     usage.add({"--baseline", &baselinePath_, "Fail only on findings that this file does not list", "FILE"});
     usage.add({"--update-baseline", &updatesBaseline_, "Write what would fail now to the baseline"});
     output_.declare(usage, kCheckFormats);
@@ -46,9 +46,8 @@ class CheckCommand : public Command {
   ExitCode run() override {
     // Every mistake in the arguments is found before a long command starts.
     checkArguments();
-    const Policy policy = skipsPolicy_          ? Policy{}
-                          : policyPath_.empty() ? Policy::nearest(".")
-                                                : Policy::read(policyPath_);
+    const Policy policy = policy_.read();
+    code_ = policy.code;
     Baseline baseline = readBaseline();
 
     std::optional<CheckedRun> run;
@@ -71,7 +70,8 @@ class CheckCommand : public Command {
 
  private:
   static bool isRecordedRun(const std::vector<std::string>& inputs) {
-    return inputs.size() == 1 && std::filesystem::is_directory(inputs.front());
+    return inputs.size() == 1 && std::filesystem::is_directory(inputs.front()) &&
+           !readRecordings(inputs.front()).empty();
   }
 
   static std::pair<std::string, std::string> formatAndPath(const std::string& extra) {
@@ -86,14 +86,13 @@ class CheckCommand : public Command {
 
   void checkArguments() const {
     if (!command_.empty() && !inputs_.empty()) throw Error("check takes either dumps or a command, not both");
-    if (command_.empty() && inputs_.size() < 2 && !isRecordedRun(inputs_) &&
+    if (command_.empty() && !isRecordedRun(inputs_) && dumpsAmong(inputs_).size() < 2 &&
         (weakHandle_.empty() || inputs_.empty())) {
       throw Error("check needs a command, as in `gcdump check -- dotnet test`, or at least two dumps");
     }
     if (!inputs_.empty() && inputs_.front() == "dotnet")
       throw Error("put -- before the command: gcdump check -- dotnet ...");
     if (updatesBaseline_ && baselinePath_.empty()) throw Error("--update-baseline needs --baseline FILE");
-    if (skipsPolicy_ && !policyPath_.empty()) throw Error("--policy and --no-policy exclude each other");
     std::ranges::for_each(extraReports_, formatAndPath);
     output_.formatName();
   }
@@ -113,19 +112,20 @@ class CheckCommand : public Command {
 
   /// A recording's dumps are read once and then deleted, so their indexes are not worth caching.
   OpenOptions optionsFor(const std::vector<std::string>& inputs) const {
-    OpenOptions options = input_.openOptions();
-    if (inputs.empty() || isRecordedRun(inputs) || repetitions_ != 0 || !weakHandle_.empty())
+    OpenOptions options = input_.openOptions(code_);
+    if (!command_.empty() || isRecordedRun(inputs) || repetitions_ != 0 || !weakHandle_.empty())
       options.usesCache = false;
     return options;
   }
 
   std::vector<Judgement> judge(const std::vector<std::string>& inputs, const Policy& policy) const {
     const OpenOptions options = optionsFor(inputs);
-    if (isRecordedRun(inputs)) return judgeRecordings(readRecordings(inputs.front()), policy, options);
+    if (!command_.empty() || isRecordedRun(inputs))
+      return judgeRecordings(readRecordings(inputs.front()), policy, options);
     if (!weakHandle_.empty())
       return {judgeCollection(Heap(inputs.front(), options), parseAddress(weakHandle_))};
-    const Series series = Series::open(inputs, options);
-    return {repetitions_ != 0 ? judgeRepetitions(series, repetitions_) : judgeDumps(series, policy)};
+    if (repetitions_ != 0) return {judgeRepetitions(Series::open(inputs, options), repetitions_)};
+    return {judgeDumps(openLives(dumpsAmong(inputs), options), policy)};
   }
 
   void update(Baseline& baseline, const CheckReport& withoutBaseline) const {
@@ -178,8 +178,6 @@ class CheckCommand : public Command {
 
   std::vector<std::string> command_;
   std::vector<std::string> inputs_;
-  std::string policyPath_;
-  bool skipsPolicy_ = false;
   std::string baselinePath_;
   bool updatesBaseline_ = false;
   std::vector<std::string> extraReports_;
@@ -189,6 +187,8 @@ class CheckCommand : public Command {
   // What GcDump.Testing asks.
   std::string weakHandle_;
   std::uint64_t repetitions_ = 0;
+  PolicyOptions policy_;
+  CodeSettings code_;
   InputOptions input_;
   OutputOptions output_;
 };

@@ -1,6 +1,7 @@
 // `diff`, and `leaks`, which is the same for a series of one.
 #include "analyzer/html/heap_page.hpp"
 #include "analyzer/inspect/diff_report.hpp"
+#include "cli/framework/dump_choice.hpp"
 #include "cli/framework/shared_options.hpp"
 
 namespace gcdump {
@@ -10,12 +11,14 @@ class DiagnosingCommand : public Command {
  protected:
   void declareOptions(Usage& usage) {
     output_.declare(usage, {"text", "json", "csv", "markdown", "html"});
+    policy_.declare(usage);
     input_.declare(usage);
   }
 
   ExitCode report(const std::vector<std::string>& dumps, std::size_t top) const {
-    const Series series = Series::open(dumps, input_.openOptions());
-    const Diagnosis diagnosis = diagnose(series);
+    const Policy policy = policy_.read();
+    const std::vector<Series> lives = openLives(dumps, input_.openOptions(policy.code));
+    const auto [series, diagnosis] = diagnose(lives, {policy.patterns});
     const Format format = output_.format();
     output_.deliver(format == Format::Html ? renderHtml(series, diagnosis)
                                            : diffReport(series, diagnosis, top, format, output_.style()),
@@ -24,6 +27,7 @@ class DiagnosingCommand : public Command {
   }
 
  private:
+  PolicyOptions policy_;
   InputOptions input_;
   OutputOptions output_;
 };
@@ -33,16 +37,17 @@ class DiffCommand : public DiagnosingCommand {
   void declare(Usage& usage) override {
     usage.add({.names = "DUMPS",
                .value = &dumps_,
-               .help = "Two or more dumps of one process, of any kinds",
+               .help = "Two or more dumps of any kinds, or folders of them",
                .isRequired = true});
     usage.add({"--top", &top_, "How many changed types text and Markdown list; 0 for all. Default: 15", "N"});
     declareOptions(usage);
   }
 
   ExitCode run() override {
-    if (dumps_.size() < 2)
+    const std::vector<std::string> dumps = dumpsAmong(dumps_);
+    if (dumps.size() < 2)
       throw Error("diff needs at least two dumps. For what one dump shows, run `gcdump leaks`.");
-    return report(dumps_, top_);
+    return report(dumps, top_);
   }
 
  private:
@@ -65,10 +70,10 @@ class LeaksCommand : public DiagnosingCommand {
 
 const Registration<DiffCommand> kDiffRegistration(
     {"diff", CommandGroup::FindLeaks, "Show what grew between dumps, who holds it and how to fix it",
-     "gcdump diff a.dump b.dump\ngcdump diff dumps/*.dump -o report.html"});
-const Registration<LeaksCommand> kLeaksRegistration({"leaks", CommandGroup::FindLeaks,
-                                                     "Show the findings that one dump allows",
-                                                     "gcdump leaks a.dump"});
+     "gcdump diff a.dump b.dump\ngcdump diff dumps/ -o report.html"});
+const Registration<LeaksCommand> kLeaksRegistration(
+    {"leaks", CommandGroup::FindLeaks,
+     "Show what holds the memory in one dump, and what has been accumulating", "gcdump leaks a.dump"});
 
 }  // namespace
 }  // namespace gcdump

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <optional>
 
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/inspect/gcroot_report.hpp"
-#include "analyzer/inspect/lookup.hpp"
 #include "cli/framework/console.hpp"
 #include "cli/framework/dump_choice.hpp"
 #include "cli/framework/shared_options.hpp"

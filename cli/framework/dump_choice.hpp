@@ -9,6 +9,8 @@ namespace gcdump {
 /// Whether a file starts like a .dump, an ELF core or a .gcdump.
 bool isDumpFile(const std::string& path);
 
+/// Files stay as they are. A folder stands for the dumps in it, the oldest first, and must have some.
+std::vector<std::string> dumpsAmong(const std::vector<std::string>& paths);
 /// The dumps in the current folder, newest first.
 std::vector<std::string> dumpsInCurrentFolder();
 

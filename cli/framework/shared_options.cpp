@@ -57,8 +57,22 @@ void InputOptions::declare(Usage& usage) {
   usage.add({"--no-cache", &skipsCache_, "Neither read nor write cached indexes"});
 }
 
-OpenOptions InputOptions::openOptions() const {
-  return {.import = {.runtimeFolders = runtimeFolders_}, .usesCache = !skipsCache_, .progress = showProgress};
+OpenOptions InputOptions::openOptions(CodeSettings code) const {
+  return {.import = {.runtimeFolders = runtimeFolders_},
+          .code = std::move(code),
+          .usesCache = !skipsCache_,
+          .progress = showProgress};
+}
+
+void PolicyOptions::declare(Usage& usage) {
+  usage.add({"--policy", &path_, "Default: the nearest gcdump.toml", "FILE"});
+  usage.add({"--no-policy", &skipsPolicy_, "Read no gcdump.toml"});
+}
+
+Policy PolicyOptions::read() const {
+  if (skipsPolicy_ && !path_.empty()) throw Error("--policy and --no-policy exclude each other");
+  if (skipsPolicy_) return {};
+  return path_.empty() ? Policy::nearest(".") : Policy::read(path_);
 }
 
 void OutputOptions::declare(Usage& usage, std::vector<std::string> formats) {

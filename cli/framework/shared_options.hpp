@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/check/policy.hpp"
 #include "analyzer/graph/heap.hpp"
 #include "analyzer/report/format.hpp"
 #include "cli/framework/command.hpp"
@@ -14,12 +15,23 @@ namespace gcdump {
 class InputOptions {
  public:
   void declare(Usage& usage);
-  OpenOptions openOptions() const;
+  OpenOptions openOptions(CodeSettings code = {}) const;
   Heap open(const std::string& path) const { return {path, openOptions()}; }
 
  private:
   std::vector<std::string> runtimeFolders_;
   bool skipsCache_ = false;
+};
+
+/// --policy and --no-policy.
+class PolicyOptions {
+ public:
+  void declare(Usage& usage);
+  Policy read() const;
+
+ private:
+  std::string path_;
+  bool skipsPolicy_ = false;
 };
 
 /// Is given a function to which it passes a report piece by piece.

@@ -24,6 +24,10 @@ struct Frame {
   }
 };
 
+/// Sites whose stacks agree in so many inner frames are one place in the code. The recorder keeps the totals
+/// of a place when it forgets its sites.
+inline constexpr std::ptrdiff_t kFramesOfPlace = 4;
+
 /// The allocations of one type from one stack since the process started, dead ones included.
 struct AllocationSite {
   TypeId type = kNone<TypeId>;

@@ -21,12 +21,31 @@ const SiteTable::Site& SiteTable::count(SiteKey key, std::uint64_t size, std::ui
   return *site;
 }
 
+void SiteTable::foldIdleSamples(const std::unordered_set<const Site*>& used) {
+  Sites places;
+  std::erase_if(sites_, [&](const Site& site) {
+    if (site.first.isLarge || used.contains(&site)) return false;
+    const auto depth = std::min(std::ssize(site.first.stack), kFramesOfPlace);
+    SiteTally& sum = places[{site.first.type, {site.first.stack.begin(), site.first.stack.begin() + depth}}];
+    sum.calls.assign(site.second.calls.begin(), site.second.calls.begin() + depth);
+    addTally(sum, site.second);
+    return true;
+  });
+  std::vector<const Site*> heaviest;
+  for (const Site& place : places) heaviest.push_back(&place);
+  std::ranges::sort(heaviest, std::greater(), [](const Site* place) { return place->second.weight; });
+  for (const Site* place : std::span(heaviest).first(std::min(heaviest.size(), kPlacesKept))) {
+    const auto [site, isNew] = sites_.insert(*place);
+    if (!isNew) addTally(site->second, place->second);
+  }
+}
+
 void SiteTable::prune(const std::unordered_set<const Site*>& used) {
-  std::erase_if(sites_, [&](const Site& site) { return !site.first.isLarge && !used.contains(&site); });
+  foldIdleSamples(used);
 
   std::vector<const Site*> idle;
   for (const Site& site : sites_) {
-    if (!used.contains(&site) && !site.first.type.isNull()) idle.push_back(&site);
+    if (site.first.isLarge && !used.contains(&site) && !site.first.type.isNull()) idle.push_back(&site);
   }
   std::ranges::sort(idle, std::greater(), [](const Site* site) { return site->second.bytes; });
   for (std::size_t index = kAllowance; index < idle.size(); ++index) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "dumpfmt/model/history.hpp"
 #include "gc/history/call_stack.hpp"
 #include "gc/history/landmark.hpp"
 
@@ -47,18 +48,21 @@ class SiteTable {
 
   /// How many sites may be added between two prunings, and how many LOH sites outlast their objects.
   static constexpr std::size_t kAllowance = 8192;
+  static constexpr std::size_t kPlacesKept = 2048;
 
   /// The site stays where it is until a pruning finds it unused.
   const Site& count(SiteKey key, std::uint64_t size, std::uint64_t weight = 1);
 
   bool needsPruning() const { return sites_.size() >= pruneAt_; }
-  /// Forgets the unused sites of samples. Of unused LOH sites the heaviest stay, and the others are added to
-  /// one without type or stack, so that the totals remain right.
+  /// Adds up the unused sites of samples by place, of which the heaviest stay. Of unused LOH sites the
+  /// heaviest stay, and the others are added to one without type or stack, so that the totals remain right.
   void prune(const std::unordered_set<const Site*>& used);
 
   const Sites& sites() const { return sites_; }
 
  private:
+  void foldIdleSamples(const std::unordered_set<const Site*>& used);
+
   Sites sites_;
   std::size_t pruneAt_ = kAllowance;
 };

@@ -51,7 +51,7 @@ MethodId HeapBuilder::method(const std::string& typeName, const std::string& nam
 }
 
 ObjectId HeapBuilder::object(const std::string& typeName, std::uint32_t length) {
-  return planned_.add({type(typeName), length, snapshot_.gc.regions.size() - 1});
+  return planned_.add({type(typeName), length, snapshot_.gc.regions.size() - 1, firstSeen_});
 }
 
 ObjectId HeapBuilder::object(const std::string& typeName,
@@ -112,6 +112,14 @@ RootId HeapBuilder::addRoot(RootKind kind, ObjectId object) {
   return snapshot_.roots.add({.kind = kind, .object = object});
 }
 
+void HeapBuilder::recordAs(std::uint32_t sequence) {
+  snapshot_.provenance.provide({Fact::Identity, Fact::Ages});
+  snapshot_.process.recorderId = 1;
+  snapshot_.process.sequence = sequence;
+  for (std::uint64_t taken = 1; taken <= sequence; ++taken)
+    snapshot_.history.snapshots.push_back({taken * 60'000, taken * 1000});
+}
+
 void HeapBuilder::startRegion(Generation generation) {
   const Address start{0x7f0000000000 + (std::uint64_t{snapshot_.gc.regions.size()} << 36)};
   snapshot_.gc.regions.push_back({start, start, generation});
@@ -123,6 +131,8 @@ Snapshot HeapBuilder::build() {
     const Type& type = snapshot_.types[object.type];
     const std::uint64_t size = type.baseSize + std::uint64_t{object.length} * type.componentSize;
     Address& end = snapshot_.gc.regions[object.region].end;
+    if (object.firstSeen < snapshot_.process.sequence && snapshot_.provenance.has(Fact::Identity))
+      snapshot_.history.survivors.push_back({end, size, object.firstSeen, end});
     table.addObject(end, object.type, object.length, size);
     end = end + (size + 7) / 8 * 8;
     for (const auto& [slot, target] : object.slots) table.addReference(target, slot);

@@ -36,6 +36,10 @@ class HeapBuilder {
   void setDelegateMethod(ObjectId delegate, MethodId method);
   RootId addStatic(const std::string& typeName, const std::string& name, ObjectId object);
   RootId addRoot(RootKind kind, ObjectId object);
+  /// Makes it a recorder's snapshot of that number, each taken after the same work and time.
+  void recordAs(std::uint32_t sequence);
+  /// Objects made from now on were first seen in that snapshot. At the start it is the first.
+  void bornBefore(std::uint32_t sequence) { firstSeen_ = sequence; }
   /// Objects made from now on lie in a new region.
   void startRegion(Generation generation);
 
@@ -49,11 +53,13 @@ class HeapBuilder {
     TypeId type;
     std::uint32_t length;
     std::size_t region;
+    std::uint32_t firstSeen;
     std::map<std::uint64_t, ObjectId> slots;
     std::vector<ObjectId> dependents;
   };
 
   Snapshot snapshot_;
+  std::uint32_t firstSeen_ = 1;
   IdVector<ObjectId, Planned> planned_;
   std::map<std::string, TypeId> typesByName_;
   std::map<std::pair<FieldFact, ObjectId>, std::uint32_t> facts_;

@@ -14,7 +14,7 @@ const Finding kEventLeak{.rule = "static-event",
                          .count = 50,
                          .bytes = 1200,
                          .example = Address{0x1000},
-                         .evidence = {"50 carts."}};
+                         .notes = {"50 carts."}};
 
 CheckReport reportOn(const Finding& finding, const Policy& policy = {}, const Baseline& baseline = {}) {
   const Judgement judgement{.host = "Shop.Tests",

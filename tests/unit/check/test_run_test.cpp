@@ -70,13 +70,13 @@ TEST_CASE("A cache that is full halfway through does not, wherever the samples f
   }
 }
 
-TEST_CASE("Growth that is slow, or that stopped, is only a warning") {
+TEST_CASE("Growth that is slow, or that comes late, is a leak too") {
   const auto slow = [](std::size_t tests) { return tests / 20; };
   const auto burst = [](std::size_t tests) -> std::size_t { return tests > 300 ? 50 : 1; };
   for (const Judgement& judgement :
        {judgeRunOf(400, listIn("Shop.Cache", slow)), judgeRunOf(400, listIn("Shop.Cache", burst))}) {
     REQUIRE(judgement.findings.size() == 1);
-    CHECK(judgement.findings[0].finding.severity == Severity::Warning);
+    CHECK(judgement.findings[0].finding.severity == Severity::Leak);
   }
 }
 
@@ -84,9 +84,10 @@ TEST_CASE("A cache keyed by type is no finding") {
   const auto cacheOf = [](const std::string& key) {
     return [=](HeapBuilder& heap, std::size_t tests) {
       const ObjectId entries = heap.array("Shop.Plan", heap.objects("Shop.Plan", tests));
-      heap.addStatic("Shop.Mapper", "plans",
-                     heap.object("System.Collections.Generic.Dictionary<" + key + ", Shop.Plan>",
-                                 {{"_entries", entries}}));
+      const ObjectId plans = heap.object("System.Collections.Generic.Dictionary<" + key + ", Shop.Plan>",
+                                         {{"_entries", entries}});
+      heap.setFact(plans, FieldFact::Count, static_cast<std::uint32_t>(tests));
+      heap.addStatic("Shop.Mapper", "plans", plans);
     };
   };
   CHECK(judgeRunOf(50, cacheOf("System.Type")).findings.empty());

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/sql/export.hpp"
-#include "analyzer/sql/type_diff.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/heap_builder.hpp"
 #include "tests/support/scratch.hpp"
@@ -195,18 +194,6 @@ TEST_CASE("an exported database has the same rows, and leaves no other file") {
     Statement rows = copy.prepare(query);
     CHECK(rowsOf(rows) == answer(store, query));
   }
-}
-
-TEST_CASE("the diff of types has every live name, by growth") {
-  const std::vector<TypeSummary> before = {
-      {"Dead", 0, 0, 5, 120}, {"Gone", 2, 48}, {"It's", 1, 24}, {"Same", 1, 24}};
-  const std::vector<TypeSummary> after = {{"It's", 4, 96}, {"New", 1, 5'000'000'000}, {"Same", 1, 24}};
-  std::string text;
-  for (const TypeChange& change : diffTypes(before, after)) {
-    text += fmt::format("{} {} {} {} {};", change.name, change.countBefore, change.countAfter,
-                        change.bytesBefore, change.bytesAfter);
-  }
-  CHECK(text == "New 0 1 0 5000000000;It's 1 4 24 96;Same 1 1 24 24;Gone 2 0 48 0;");
 }
 
 }  // namespace

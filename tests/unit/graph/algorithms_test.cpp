@@ -7,7 +7,7 @@
 #include "analyzer/graph/referrers.hpp"
 #include "analyzer/graph/retention.hpp"
 #include "analyzer/graph/type_totals.hpp"
-#include "analyzer/growth/shape_tree.hpp"
+#include "analyzer/holders/shape_tree.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/heap_builder.hpp"
 #include "tests/support/scratch.hpp"
@@ -151,10 +151,8 @@ TEST_CASE("shapes account for every live object once") {
     std::uint64_t bytes = 0;
     for (const Shape& shape : tree.shapes) bytes += isSome(shape.parent) ? 0 : shape.totalBytes;
     REQUIRE(bytes == heap.totals().all.liveBytes);
-    for (std::size_t position = 0; position < tree.shapeInOrder.size(); ++position) {
-      REQUIRE(tree.shapes[tree.shapeInOrder[position]].type ==
-              heap.snapshot().objects.types[heap.paths().order[position]]);
-    }
+    for (const ObjectId object : heap.paths().order)
+      REQUIRE(tree.shapes[tree.shapeOf[object]].type == heap.snapshot().objects.types[object]);
   }
 }
 

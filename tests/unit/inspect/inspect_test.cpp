@@ -1,5 +1,5 @@
+#include "analyzer/graph/lookup.hpp"
 #include "analyzer/inspect/gcroot_report.hpp"
-#include "analyzer/inspect/lookup.hpp"
 #include "analyzer/inspect/stat_report.hpp"
 #include "analyzer/inspect/verification.hpp"
 #include "tests/support/catch.hpp"

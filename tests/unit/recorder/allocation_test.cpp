@@ -94,8 +94,39 @@ TEST_CASE("pruning bounds the sites, and keeps those in use and the total of the
   std::uint64_t large = 0;
   for (const auto& site : table.sites()) large += site.first.isLarge ? site.second.count : 0;
   CHECK(large == kSites / 2);
-  CHECK(table.sites().size() <= 2 * SiteTable::kAllowance + 2);
+  CHECK(table.sites().size() <= 2 * SiteTable::kAllowance + SiteTable::kPlacesKept + 2);
   CHECK(table.sites().at({.type = {Address{8}}}).bytes == 24);
+}
+
+TEST_CASE("pruning keeps how much each place allocated") {
+  SiteTable table;
+  const CallStack place = {Address{1}, Address{2}, Address{3}, Address{4}};
+  for (std::uint64_t caller = 0; caller < 100; ++caller) {
+    CallStack stack = place;
+    stack.push_back(Address{100 + caller});
+    table.count({.type = {Address{8}}, .stack = stack}, 24, 3);
+    if (caller % 10 == 9) table.prune({});
+  }
+  REQUIRE(table.sites().size() == 1);
+  CHECK(table.sites().at({.type = {Address{8}}, .stack = place}).weight == 300);
+}
+
+TEST_CASE("a sample weighs what was skipped, and is dated by the work before it") {
+  const ToyType type{1};
+  std::array<ToyObject, 2> objects{{{.type = &type}, {.type = &type}}};
+  AllocationSampler sampler;
+  sampler.allocated(objects[0].get(), 10 * 8192, true);
+  sampler.snapshotStarts(1);
+  sampler.allocated(objects[1].get(), 20 * 8192, true);
+  GenerationOracle collector;
+  sampler.suspended(*collector);
+
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> births;
+  sampler.objects().visit(
+      [&](const SampledObjects::Entry& entry) { births.emplace_back(entry.birth.work, entry.birth.weight); });
+  CHECK(births == decltype(births){{10, 10}, {30, 20}});
+  REQUIRE(sampler.snapshots().size() == 1);
+  CHECK(sampler.snapshots().back().work == 10);
 }
 
 TEST_CASE("every call is sampled in a quiet program, and about a thousand per CPU second in a busy one") {

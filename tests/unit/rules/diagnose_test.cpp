@@ -1,8 +1,8 @@
 #include <fstream>
 #include <iterator>
 
-#include "analyzer/rules/verdict.hpp"
-#include "tests/unit/rules/scenario.hpp"
+#include "analyzer/diagnosis/footprint.hpp"
+#include "tests/support/scenario.hpp"
 
 namespace gcdump {
 namespace {
@@ -58,7 +58,17 @@ TEST_CASE("no rule runs on an incomplete dump") {
     heap.addStatic("Chat.Room", "Posted", eventOf(heap, heap.objects("Chat.Connection", size)));
   });
   CHECK(diagnosis.findings.empty());
-  CHECK(diagnosis.warnings.back() == "snapshot is incomplete, so no rule was run.");
+  CHECK(diagnosis.ledger.at(0).holder == "Chat.Room.Posted");
+  CHECK(diagnosis.warnings.back() == "snapshot is incomplete, so only its largest holders are shown.");
+}
+
+TEST_CASE("a dump that lacks little is judged, and says what is in doubt") {
+  const Diagnosis diagnosis = diagnoseSizes({10, 200}, [](HeapBuilder& heap, std::size_t size) {
+    if (size == 200) heap.snapshot().provenance.noteLoss("One stack is unreadable.", true);
+    heap.addStatic("Chat.Room", "Posted", eventOf(heap, heap.objects("Chat.Connection", size)));
+  });
+  CHECK(headlines(diagnosis) == Lines{"leak static-event Chat.Room.Posted: 200 Chat.Connection"});
+  CHECK(diagnosis.warnings == Lines{"snapshot: One stack is unreadable."});
 }
 
 TEST_CASE("the rules that lack their facts are named") {

@@ -1,4 +1,4 @@
-#include "tests/unit/rules/scenario.hpp"
+#include "tests/support/scenario.hpp"
 
 namespace gcdump {
 namespace {
@@ -10,8 +10,8 @@ void subscribeConnections(HeapBuilder& heap, std::size_t size) {
 TEST_CASE("subscribers are a leak when they grow, a warning in one dump, and nothing when they stay") {
   const Diagnosis grown = diagnoseSizes({10, 40}, subscribeConnections);
   REQUIRE(headlines(grown) == Lines{"leak static-event Chat.Room.Posted: 40 Chat.Connection"});
-  CHECK(grown.findings[0].evidence ==
-        Lines{"40 Chat.Connection (+30) are subscribed through Chat.Connection.OnMessage."});
+  CHECK(evidenceOf(grown.findings[0]).at(0) ==
+        "40 Chat.Connection (+30) are subscribed through Chat.Connection.OnMessage.");
   CHECK(headlines({40}, subscribeConnections) ==
         Lines{"warning static-event Chat.Room.Posted: 40 Chat.Connection"});
   CHECK(headlines({40, 40}, subscribeConnections).empty());
@@ -78,7 +78,7 @@ TEST_CASE("one disposed subscriber is a leak, even among healthy ones") {
     heap.setFact(connections[1], FieldFact::Disposed, 1);
     heap.addStatic("Chat.Room", "Posted", eventOf(heap, connections));
   });
-  CHECK(found == Lines{"leak static-event Chat.Room.Posted: 1 Chat.Connection"});
+  CHECK(found == Lines{"leak static-event Chat.Room.Posted: 2 Chat.Connection"});
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-#include "analyzer/rules/pile.hpp"
-#include "tests/unit/rules/scenario.hpp"
+#include "analyzer/text/type_names.hpp"
+#include "tests/support/scenario.hpp"
 
 namespace gcdump {
 namespace {
@@ -26,8 +26,8 @@ TEST_CASE("timers in several lists are one finding that names the callback") {
   const Diagnosis found =
       diagnoseSizes({100, 300}, [](HeapBuilder& heap, std::size_t size) { startTimers(heap, size, false); });
   REQUIRE(headlines(found) == Lines{"leak timer System.Threading.TimerQueue: 300 Shop.Session"});
-  CHECK(found.findings[0].evidence ==
-        Lines{"300 Shop.Session (+200) are held by running timers, to call Shop.Session.Tick."});
+  CHECK(evidenceOf(found.findings[0]).at(0) ==
+        "300 Shop.Session (+200) are held by running timers, to call Shop.Session.Tick.");
 }
 
 TEST_CASE("timers that a finalizer will stop are no leak") {
@@ -39,8 +39,10 @@ TEST_CASE("a token's free nodes are no leak") {
   const std::string list = GENERATE("Callbacks", "FreeNodeList");
   const Lines found = headlines({200, 400}, [&](HeapBuilder& heap, std::size_t size) {
     ObjectId next = kNone<ObjectId>;
-    for (const ObjectId node : heap.objects("System.Threading.CancellationTokenSource.CallbackNode", size))
+    for (const ObjectId node : heap.objects("System.Threading.CancellationTokenSource.CallbackNode", size)) {
       heap.set(node, "Next", std::exchange(next, node));
+      if (list == "FreeNodeList") heap.setFact(node, FieldFact::Expiry, 0);
+    }
     heap.addStatic("Shop.Host", "Stopping",
                    heap.object("System.Threading.CancellationTokenSource.Registrations", {{list, next}}));
   });
@@ -75,9 +77,10 @@ TEST_CASE("disposed objects") {
       heap.addStatic("Shop.Editor", field, size == 1 ? documents[0] : heap.list("Shop.Document", documents));
     };
   };
-  CHECK(headlines({5}, heldIn("Open")) == Lines{"leak disposed-rooted Shop.Editor.Open: 5 Shop.Document"});
-  CHECK(headlines({5, 5}, heldIn("Open")) ==
-        Lines{"warning disposed-rooted Shop.Editor.Open: 5 Shop.Document"});
+  CHECK(diagnose(seriesOf({5}, heldIn("Open"))).findings.empty());
+  CHECK(headlines({50}, heldIn("Open")) == Lines{"leak disposed-rooted Shop.Editor.Open: 50 Shop.Document"});
+  CHECK(headlines({50, 50}, heldIn("Open")) ==
+        Lines{"warning disposed-rooted Shop.Editor.Open: 50 Shop.Document"});
   CHECK(headlines({5, 50}, heldIn("Open")) ==
         Lines{"leak disposed-rooted Shop.Editor.Open: 50 Shop.Document"});
   CHECK(headlines({1}, heldIn("Last")).empty());

@@ -1,5 +1,5 @@
 // Finalizers, threads, handles and load contexts.
-#include "tests/unit/rules/scenario.hpp"
+#include "tests/support/scenario.hpp"
 
 namespace gcdump {
 namespace {
@@ -36,10 +36,12 @@ TEST_CASE("the queue that dotnet-gcdump's collection fills is a backlog only whe
   };
   CHECK(headlines({30, 400}, forced).empty());
   CHECK(headlines({10, 60, 400}, forced).empty());
-  CHECK(headlines({1000, 2000}, forced) ==
-        Lines{"warning finalizer-backlog finalizer queue: 2000 Shop.Lease"});
-  CHECK(headlines({500, 1000, 2000}, forced) ==
-        Lines{"leak finalizer-backlog finalizer queue: 2000 Shop.Lease"});
+  // A healthy service on SQLite finalizes thousands of handles between two collections.
+  CHECK(headlines({500, 1000, 2000}, forced).empty());
+  CHECK(headlines({10'000, 20'000}, forced) ==
+        Lines{"warning finalizer-backlog finalizer queue: 20000 Shop.Lease"});
+  CHECK(headlines({5000, 10'000, 20'000}, forced) ==
+        Lines{"leak finalizer-backlog finalizer queue: 20000 Shop.Lease"});
 }
 
 TEST_CASE("a blocked finalizer is found in dumps without stacks") {

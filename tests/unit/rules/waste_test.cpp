@@ -1,4 +1,4 @@
-#include "tests/unit/rules/scenario.hpp"
+#include "tests/support/scenario.hpp"
 
 namespace gcdump {
 namespace {
@@ -13,7 +13,7 @@ Diagnosis diagnoseBuffer(std::uint32_t length, const std::string& owner = "Shop.
 
 std::string evidenceOfOnly(const Diagnosis& diagnosis) {
   REQUIRE(diagnosis.findings.size() == 1);
-  return diagnosis.findings[0].evidence.at(0);
+  return evidenceOf(diagnosis.findings[0]).at(0);
 }
 
 TEST_CASE("the large object threshold counts the header") {

@@ -1,0 +1,137 @@
+#include "analyzer/findings/finding.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+#include <tuple>
+
+#include "analyzer/graph/retention.hpp"
+#include "analyzer/graph/type_traits.hpp"
+#include "analyzer/holders/naming.hpp"
+#include "analyzer/holders/shape_path.hpp"
+#include "analyzer/text/source_names.hpp"
+#include "dumpfmt/base/checksum.hpp"
+
+namespace gcdump {
+namespace {
+
+constexpr std::size_t kMaxOrigins = 3;
+
+Origin originOf(const Heap& heap, const AllocationSite& site) {
+  const Snapshot& snapshot = heap.snapshot();
+  const Frame& blamed = blamedFrameOf(heap, site);
+  Origin origin{methodName(snapshot, blamed.method), blamed.file, blamed.line,
+                heap.traits().isProgramMethod(blamed.method)};
+  for (const FrameId frame : site.frames)
+    origin.stack.push_back(methodName(snapshot, snapshot.history.frames[frame].method));
+  return origin;
+}
+
+}  // namespace
+
+Grounds Grounds::of(const Verdict& verdict, const HolderHistory& history) {
+  const Moment& now = history.last().at;
+  Grounds grounds{verdict, history.readings.size(), now.timeMs - std::min(now.timeMs, verdict.since.timeMs),
+                  history.last().count};
+  const auto earlier = std::find_if(history.readings.begin(), history.readings.end() - 1,
+                                    [](const Reading& each) { return each.count != 0; });
+  if (history.knowsSurvival && earlier != history.readings.end() - 1) {
+    grounds.earlier = earlier->count;
+    grounds.stillThere = earlier->stillThere;
+    if (verdict.reason == Reason::OldOnesStay)
+      grounds.spanMs = now.timeMs - std::min(now.timeMs, earlier->at.timeMs);
+  }
+  return grounds;
+}
+
+void Finding::setVerdict(const Verdict& verdict, const HolderHistory& history) {
+  grounds = Grounds::of(verdict, history);
+  if (verdict.isLeak() && verdict.reason != Reason::Finished) {
+    confidence = history.readings.size() > 2 ? Confidence::High : Confidence::Medium;
+  } else {
+    confidence = verdict.isSuspect() && history.readings.size() > 1 ? Confidence::Low : Confidence::NoGrowth;
+  }
+}
+
+std::string Finding::fingerprint() const {
+  return fmt::format("{:016x}", checksum(asBytes(rule + '\n' + holder + '\n' + type)));
+}
+
+std::string_view severityName(Severity severity) {
+  return severity == Severity::Leak ? "leak" : "warning";
+}
+
+std::string_view confidenceName(Confidence confidence) {
+  constexpr std::array<std::string_view, 4> kNames = {"high", "medium", "low", "none"};
+  return kNames[raw(confidence)];
+}
+
+void sortFindings(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, [](const Finding& one, const Finding& other) {
+    return std::tie(one.severity, one.confidence, other.bytesGrowth, other.bytes, one.rule, one.holder) <
+           std::tie(other.severity, other.confidence, one.bytesGrowth, one.bytes, other.rule, other.holder);
+  });
+}
+
+void describeVictims(Finding& finding, const Heap& heap, std::span<const ObjectId> victims) {
+  const Snapshot& snapshot = heap.snapshot();
+  const ShapeTree& tree = ShapeTree::of(heap);
+  IdVector<ShapeId, std::uint64_t> counts(tree.shapes.size());
+  ObjectId example = victims.front();
+  std::uint64_t most = 0;
+  for (const ObjectId victim : victims) {
+    if (!heap.paths().isLive(victim) || ++counts[tree.shapeOf[victim]] <= most) continue;
+    if (most++ == 0 || tree.shapeOf[victim] != tree.shapeOf[example]) example = victim;
+  }
+  finding.type = sourceTypeName(snapshot.typeOf(example).name);
+  finding.count = victims.size();
+  finding.bytes = retentionOf(heap, victims).retainedBytes;
+  finding.origins = originsOf(heap, victims);
+  finding.example = snapshot.addressOf(example);
+  if (most == 0) return;
+  finding.path = shapePath(heap, tree.shapeOf[example]);
+  finding.path.back().address = finding.example;
+  finding.path.back().count = most;
+  if (finding.holder.empty()) finding.holder = findName(heap, tree.shapeOf[example]).text;
+}
+
+std::vector<Origin> originsOf(const Heap& heap, std::span<const ObjectId> objects) {
+  const Snapshot& snapshot = heap.snapshot();
+  const SparseColumn<SiteId>& recorded = snapshot.history.objectSites;
+  if (recorded.size() == 0) return {};
+  const BitSet<ObjectId> members(snapshot.objects.size(), objects);
+  std::map<SiteId, std::uint64_t> counts;
+  for (std::size_t index = 0; index < recorded.size(); ++index) {
+    if (members.contains(recorded.objects[index])) ++counts[recorded.values[index]];
+  }
+  return originsOf(heap, std::vector<std::pair<SiteId, std::uint64_t>>(counts.begin(), counts.end()));
+}
+
+std::vector<Origin> originsOf(const Heap& heap, const std::vector<std::pair<SiteId, std::uint64_t>>& sites) {
+  const Snapshot& snapshot = heap.snapshot();
+  std::map<std::pair<std::string, std::uint32_t>, Origin> byPlace;
+  for (const auto& [site, weight] : sites) {
+    if (snapshot.history.sites[site].frames.empty()) continue;
+    const Origin origin = originOf(heap, snapshot.history.sites[site]);
+    byPlace.try_emplace({origin.method, origin.line}, origin).first->second.samples += weight;
+  }
+  std::vector<Origin> origins;
+  origins.reserve(byPlace.size());
+  for (auto& [place, origin] : byPlace) {
+    // Some code of a method has no line. It sorts first, and joins the method's next place.
+    if (!origins.empty() && origins.back().line == 0 && origins.back().method == origin.method) {
+      origin.samples += origins.back().samples;
+      origins.pop_back();
+    }
+    origins.push_back(std::move(origin));
+  }
+  std::ranges::stable_sort(origins, std::greater{},
+                           [](const Origin& origin) { return std::pair(origin.isPrograms, origin.samples); });
+  if (!origins.empty() && origins.front().isPrograms)
+    std::erase_if(origins, [](const Origin& origin) { return !origin.isPrograms; });
+  origins.resize(std::min(origins.size(), kMaxOrigins));
+  return origins;
+}
+
+}  // namespace gcdump

@@ -1,0 +1,419 @@
+#include "analyzer/findings/holder_findings.hpp"
+
+#include <numeric>
+#include <set>
+
+#include "analyzer/holders/shape_path.hpp"
+#include "analyzer/holders/sharing.hpp"
+#include "analyzer/text/figures.hpp"
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+namespace {
+
+/// A library's own caches and pools warm up with the load, so it takes this many times the evidence.
+constexpr std::uint64_t kLibraryFactor = 10;
+/// A source that cannot tell which members expire takes this many times the swing.
+constexpr std::uint64_t kBlindFactor = 3;
+/// Undecided growth is a warning from this share of all growth on.
+constexpr std::int64_t kRealShare = 10;
+constexpr std::int64_t kLibraryWarningBytes = 4'000'000;
+constexpr std::uint64_t kFewOwners = 3;
+/// From so many members on, one dump is searched for patterns that warn, whoever's they are.
+constexpr std::uint64_t kCrowd = 100;
+/// A holder with half of a heap of this size is worth a finding even if nothing shows that it grows.
+constexpr std::uint64_t kLargeHeapBytes = 32'000'000;
+
+std::int64_t addedMembers(const HolderHistory& history) {
+  return changeBetween(history.first().count, history.last().count);
+}
+
+class HolderJudge {
+ public:
+  explicit HolderJudge(Inquiry& inquiry) : inquiry_(inquiry), ledger_(inquiry.ledger), tree_(inquiry.tree) {
+    for (const Account& account : ledger_.accounts())
+      allGrowth_ += std::max<std::int64_t>(account.growth(), 0);
+  }
+
+  std::size_t run() {
+    std::vector<AccountId> candidates = judgeAll();
+    std::ranges::stable_sort(candidates, std::greater{}, [&](AccountId id) {
+      return std::pair(inquiry_.verdicts[id].isLeak(), bytesAtStake(id));
+    });
+    // Each costs a few scans of the heap.
+    const std::size_t examined =
+        std::min(candidates.size(),
+                 std::max<std::size_t>(100, 1'000'000'000 / (inquiry_.snapshot.objects.size() + 1)));
+    std::vector<Suspect> suspects;
+    for (const AccountId account : std::span(candidates).first(examined)) {
+      Suspect suspect = examine(inquiry_, ledger_.accounts()[account].holder);
+      judgeInContext(suspect);
+      if (const std::optional<Severity> severity = severityOf(suspect)) {
+        suspect.finding.severity = *severity;
+        suspects.push_back(std::move(suspect));
+      }
+    }
+    std::erase_if(suspects, [&](const Suspect& suspect) { return comesWithPassingOwners(suspect); });
+    for (Suspect& suspect : joinBugs(std::move(suspects))) {
+      const Severity severity = suspect.finding.severity;
+      suspect.finding = describeSuspect(inquiry_, suspect);
+      suspect.finding.severity = severity;
+      if (hasOtherOwners(suspect)) continue;
+      inquiry_.blame(suspect.members);
+      inquiry_.suspects.push_back(std::move(suspect));
+    }
+    return std::ranges::count_if(std::span(candidates).subspan(examined),
+                                 [&](AccountId id) { return inquiry_.verdicts[id].isLeak(); });
+  }
+
+ private:
+  bool isSeries() const { return ledger_.dumps() > 1; }
+
+  std::int64_t bytesAtStake(AccountId id) const {
+    const Account& account = ledger_.accounts()[id];
+    return isSeries() ? account.growth() : static_cast<std::int64_t>(account.bytes.back());
+  }
+
+  HolderHistory historyOf(HolderId holder) const {
+    HolderHistory history = ledger_.historyOf(holder);
+    if (!inquiry_.snapshot.provenance.has(Fact::FieldFacts)) history.expected.swing *= kBlindFactor;
+    if (inquiry_.options.isSettled) history.expected.swing = history.expected.floor /= 2;
+    // A test run has warm-up behind it, and subscribers that stayed show only once it is known what they are.
+    history.expected.mayLevelOff = inquiry_.series.positions.empty();
+    return history;
+  }
+
+  /// With the most sensitive expectations. Returns the accounts that a closer look may make a finding of.
+  std::vector<AccountId> judgeAll() {
+    std::vector<AccountId> candidates;
+    for (const AccountId id : ledger_.accounts().ids()) {
+      const HolderId holder = ledger_.accounts()[id].holder;
+      const HolderHistory history = isSome(holder) ? historyOf(holder) : HolderHistory{{{}}};
+      const Verdict& verdict =
+          inquiry_.verdicts[inquiry_.verdicts.add(isSome(holder) ? judge(history) : Verdict{Reason::Shrank})];
+      if (!isSome(holder) || tree_.holders[holder].kind == HolderKind::Frozen) continue;
+      const bool isCrowd = history.last().count >= kCrowd || (!isSeries() && holdsProgramsObjects(holder));
+      const bool hasGrown =
+          !isSeries() || addedMembers(history) >= static_cast<std::int64_t>(history.expected.floor);
+      if (verdict.isSuspect() || (isCrowd && (hasGrown || verdict.state() == State::TurningOver)) ||
+          isDominant(id))
+        candidates.push_back(id);
+    }
+    return candidates;
+  }
+
+  bool holdsProgramsObjects(HolderId holder) const {
+    return std::ranges::any_of(ledger_.shapesOf(holder), [&](ShapeId shape) {
+      return tree_.shapes[shape].count > 2 && inquiry_.traits.isProgramType(tree_.shapes[shape].type);
+    });
+  }
+
+  /// In one dump: whether the account is the reason why memory ran out, or may be about to.
+  bool isDominant(AccountId id) const {
+    const std::uint64_t live = inquiry_.series.after().totals.liveBytes;
+    const std::uint64_t bytes = ledger_.accounts()[id].bytes.back();
+    if (inquiry_.snapshot.process.memoryEnd != MemoryEnd::None) return bytes * 5 >= live;
+    return !isSeries() && live >= kLargeHeapBytes && bytes * 2 >= live;
+  }
+
+  void judgeInContext(Suspect& suspect) const {
+    suspect.history = historyOf(suspect.holder);
+    Expectations& expected = suspect.history.expected;
+    expected.limit = suspect.pattern.limit != 0 ? suspect.pattern.limit : suspect.declaredLimit;
+    expected.lifetimeMs = suspect.pattern.lifetimeMs;
+    expected.mayLevelOff |= !suspect.pattern.isRegistration;
+    // A pool takes its objects back when they are disposed.
+    if (inquiry_.isPooled(suspect.member())) suspect.history.finished = 0;
+    if (!suspect.isPrograms) {
+      expected.floor *= kLibraryFactor;
+      expected.swing *= kLibraryFactor;
+    }
+    suspect.verdict = judge(suspect.history);
+    // The members may be replaced while what they carry stays, as when a loop sets one timer after another.
+    const HolderId carried = tree_.shapes[suspect.victim()].holder;
+    if (suspect.verdict.state() == State::TurningOver && carried != suspect.holder &&
+        ledger_.accountOf(suspect.victim()) == suspect.account) {
+      HolderHistory ofVictims = historyOf(carried);
+      ofVictims.expected = expected;
+      const Verdict verdict = judge(ofVictims);
+      if (verdict.reason == Reason::OldOnesStay &&
+          addedMembers(suspect.history) * 2 >= addedMembers(ofVictims))
+        suspect.verdict = verdict;
+    }
+    inquiry_.verdicts[suspect.account] = suspect.verdict;
+  }
+
+  /// Nothing for what only goes into the ledger.
+  std::optional<Severity> severityOf(const Suspect& suspect) const {
+    const Verdict& verdict = suspect.verdict;
+    const Pattern& pattern = suspect.pattern;
+    const bool hasRunOut = inquiry_.snapshot.process.memoryEnd != MemoryEnd::None;
+    if (verdict.isLeak() || (hasRunOut && isDominant(suspect.account)))
+      return pattern.isOnlyWarning ? Severity::Warning : Severity::Leak;
+    const std::int64_t growth = ledger_.accounts()[suspect.account].growth();
+    const bool isRealShare = growth > 0 && growth * kRealShare >= allGrowth_;
+    const bool isWorthDeciding = suspect.isPrograms ? !verdict.isBelowFloor : growth >= kLibraryWarningBytes;
+    if (verdict.state() == State::Accumulating && suspect.isPrograms &&
+        verdict.added * 2 >= suspect.history.expected.floor)
+      return Severity::Warning;
+    if (verdict.state() == State::Unclear && isRealShare && isWorthDeciding) return Severity::Warning;
+    if (isDominant(suspect.account) && verdict.reason != Reason::BornAtStart) return Severity::Warning;
+    // A pattern knows how many are too many. Where dumps show how they got there, only a bounded one still
+    // matters.
+    const bool isOpen =
+        isSeries() ? pattern.limit != 0 : verdict.state() != State::TurningOver || pattern.limit != 0;
+    std::uint64_t victims = 0;
+    for (const ShapeId shape : suspect.victims) victims += tree_.shapes[shape].count;
+    const bool isEnough =
+        victims >= kCrowd || inquiry_.traits.isProgramType(tree_.shapes[suspect.victim()].type);
+    if (isOpen && pattern.warnFrom != 0 && victims >= pattern.warnFrom && isEnough) return Severity::Warning;
+    return std::nullopt;
+  }
+
+  /// A few subscribers that stand still, and that something else keeps alive anyway, are no finding.
+  static bool hasOtherOwners(const Suspect& suspect) {
+    const Finding& finding = suspect.finding;
+    return suspect.verdict.state() != State::Accumulating && suspect.history.readings.size() == 1 &&
+           finding.count < kCrowd && suspect.pattern.warnFrom != 0 &&
+           finding.bytesFreedAlone * 4 < finding.bytesFreedTogether * 3;
+  }
+
+  /// The accounts that most of the suspect's members lie below, with their owners.
+  std::set<AccountId> accountsAbove(const Suspect& suspect) const {
+    std::map<AccountId, std::uint64_t> counts;
+    std::uint64_t members = 0;
+    // One owner is a place of its own, whatever the search passed on its way there.
+    if (ledger_.holdingOf(suspect.holder, ledger_.dumps() - 1).starts < kFewOwners) return {};
+    for (const ShapeId shape : suspect.members) {
+      members += tree_.shapes[shape].count;
+      std::set<AccountId> accounts;
+      for (const ShapeId step : shapesAbove(tree_, shape)) accounts.insert(ledger_.accountOf(step));
+      for (const AccountId account : accounts) counts[account] += tree_.shapes[shape].count;
+    }
+    std::set<AccountId> above;
+    for (const auto& [account, count] : counts) {
+      if (count * 2 >= members && account != suspect.account) above.insert(account);
+    }
+    return above;
+  }
+
+  /// One dump cannot show that a holder grows only with its owners. If those expire, it takes their verdict.
+  bool comesWithPassingOwners(const Suspect& suspect) {
+    if (isSeries()) return false;
+    for (const AccountId account : accountsAbove(suspect)) {
+      if (inquiry_.verdicts[account].reason != Reason::Expires) continue;
+      inquiry_.verdicts[suspect.account] = inquiry_.verdicts[account];
+      return true;
+    }
+    return false;
+  }
+
+  /// Those above it, and those to which most of its members are booked.
+  std::set<AccountId> accountsAround(const Suspect& suspect) const {
+    constexpr std::size_t kContainersToAsk = 64;
+    const Holding& holding = ledger_.holdingOf(suspect.holder, ledger_.dumps() - 1);
+    const std::uint64_t members = tree_.shapes[suspect.member()].count;
+    std::set<AccountId> around = accountsAbove(suspect);
+    // What its members or its containers refer to may be booked elsewhere.
+    std::vector<ShapeId> asked = suspect.members;
+    std::ranges::copy_if(ledger_.shapesOf(suspect.holder), std::back_inserter(asked), [&](ShapeId shape) {
+      return inquiry_.traits.isContainer(tree_.shapes[shape].type);
+    });
+    std::map<AccountId, std::set<ObjectId>> targets;
+    for (const ShapeId shape : evenSample(asked, kContainersToAsk)) {
+      if (tree_.shapes[shape].count * 4 < members && inquiry_.kindOf(shape) != TypeKind::Array) continue;
+      for (const ObjectId source :
+           evenSample(objectsOf(inquiry_.heap, std::span(&shape, 1)), kContainersToAsk)) {
+        const std::span<const ObjectId> all = inquiry_.snapshot.objects.targetsOf(source);
+        for (std::size_t index = 0; index < all.size(); index += all.size() / kContainersToAsk | 1)
+          targets[ledger_.accountOf(tree_.shapeOf[all[index]])].insert(all[index]);
+      }
+    }
+    const auto sources = std::min<std::uint64_t>(std::max(holding.objects, holding.items), kContainersToAsk);
+    for (const auto& [account, objects] : targets) {
+      if (objects.size() * 3 >= sources && objects.size() > 2) around.insert(account);
+    }
+    return around;
+  }
+
+  /// Holders that lie inside each other, share their members or have one name are one bug.
+  std::vector<Suspect> joinBugs(std::vector<Suspect> suspects) const {
+    std::vector<std::set<AccountId>> around;
+    around.reserve(suspects.size());
+    for (const Suspect& suspect : suspects)
+      around.push_back(suspects.size() > 1 ? accountsAround(suspect) : std::set<AccountId>{});
+    std::vector<std::size_t> bug(suspects.size());
+    std::iota(bug.begin(), bug.end(), 0);
+    for (std::size_t one = 0; one < suspects.size(); ++one) {
+      for (std::size_t other = 0; other < suspects.size(); ++other) {
+        if (suspects[one].title() == suspects[other].title() || around[one].contains(suspects[other].account))
+          std::ranges::replace(bug, std::size_t{bug[one]}, std::size_t{bug[other]});
+      }
+    }
+    // The head of a bug is where a reader can best get at it: the outermost, and the program's own.
+    const auto rank = [&](std::size_t index) {
+      const Suspect& each = suspects[index];
+      const Holding& holding = ledger_.holdingOf(each.holder, ledger_.dumps() - 1);
+      const bool isOutermost = holding.starts * 4 < std::max(holding.objects, holding.items) &&
+                               holding.starts < each.verdict.added;
+      return std::tuple(each.finding.severity == Severity::Leak,
+                        isOutermost && ledger_.holdingOf(each.holder, 0).starts * 2 >= holding.starts,
+                        !each.pattern.isGeneric, each.name.isPrograms,
+                        tree_.holders[each.holder].kind != HolderKind::Links, holding.starts < kFewOwners,
+                        bytesAtStake(each.account));
+    };
+    std::map<std::size_t, std::vector<std::size_t>> groups;
+    for (std::size_t index = 0; index < suspects.size(); ++index) groups[bug[index]].push_back(index);
+    std::vector<Suspect> heads;
+    for (const auto& [id, group] : groups) {
+      const std::size_t head = std::ranges::max(group, {}, rank);
+      for (const std::size_t index : group) {
+        if (index == head) continue;
+        const Suspect& other = suspects[index];
+        suspects[head].followers.push_back(other.account);
+        if (other.title() != suspects[head].title() ||
+            inquiry_.typeNameOf(other.victim()) != inquiry_.typeNameOf(suspects[head].victim()))
+          continue;
+        std::ranges::copy(other.members, std::back_inserter(suspects[head].members));
+        std::ranges::copy(other.victims, std::back_inserter(suspects[head].victims));
+      }
+      heads.push_back(std::move(suspects[head]));
+    }
+    return heads;
+  }
+
+  Inquiry& inquiry_;
+  const Ledger& ledger_;
+  const ShapeTree& tree_;
+  std::int64_t allGrowth_ = 0;
+};
+
+/// The entries, and the few containers inside them. A second way into those, such as a thread's way into its
+/// own queue of a ConcurrentBag, is no second holder of the items.
+std::vector<ShapeId> holdingShapes(const Inquiry& inquiry, const Suspect& suspect, std::size_t victims) {
+  std::vector<ShapeId> shapes;
+  for (const ShapeId member : suspect.members) {
+    for (ShapeId id = member;; id = inquiry.tree.shapes[id].parent) {
+      const Shape& shape = inquiry.tree.shapes[id];
+      if (inquiry.tree.isEntry(id) || (inquiry.traits.isContainer(shape.type) && shape.count * 4 < victims))
+        shapes.push_back(id);
+      if (id != inquiry.tree.entryOf(member)) continue;
+      if (inquiry.tree.holderOf(id).kind == HolderKind::Links) shapes.push_back(shape.parent);
+      break;
+    }
+  }
+  return shapes;
+}
+
+/// The victims' own allocations may all have escaped the sample, or be a library's doing, as a container's
+/// are. Those of all else in the account may then still lead to the program.
+std::vector<Origin> originsOfSuspect(const Inquiry& inquiry, const Suspect& suspect,
+                                     std::span<const ObjectId> victims) {
+  std::vector<Origin> own = originsOf(inquiry.heap, victims);
+  if (!own.empty() && own.front().isPrograms) return own;
+  std::vector<ObjectId> others;
+  const BitSet<ShapeId> below =
+      inquiry.tree.withDescendants(std::array{inquiry.tree.entryOf(suspect.member())});
+  for (const ObjectId object : inquiry.snapshot.history.objectSites.objects) {
+    const ShapeId shape = inquiry.tree.shapeOf[object];
+    const AccountId account = inquiry.ledger.accountOf(shape);
+    const bool isIn = account == suspect.account || std::ranges::count(suspect.followers, account) != 0;
+    if (inquiry.heap.paths().isLive(object) && isIn && (below.contains(shape) || account != suspect.account))
+      others.push_back(object);
+  }
+  std::vector<Origin> around = originsOf(inquiry.heap, others);
+  if (!around.empty() && !around.front().isPrograms) around.clear();
+  for (Origin& origin : around) origin.isOfContents = true;
+  return around.empty() ? own : around;
+}
+
+/// The first node of a hand-written list hangs from another holder than the rest, but is one of them.
+std::vector<ShapeId> withFirstNodes(const Inquiry& inquiry, const Suspect& suspect) {
+  std::vector<ShapeId> victims = suspect.victims;
+  if (inquiry.tree.holders[suspect.holder].kind != HolderKind::Links) return victims;
+  for (const ShapeId victim : suspect.victims) {
+    std::vector<ShapeId> steps = shapesAbove(inquiry.tree, victim);
+    auto step = std::ranges::find(steps, suspect.holder,
+                                  [&](ShapeId shape) { return inquiry.tree.shapes[shape].holder; });
+    ShapeId twin = step == steps.begin() || step == steps.end() ? kNone<ShapeId> : step[-1];
+    while (isSome(twin) && ++step != steps.end()) {
+      const auto children = inquiry.childrenOf(twin);
+      const auto found = std::ranges::find_if(children, [&](ShapeId child) {
+        return inquiry.tree.shapes[child].field == inquiry.tree.shapes[*step].field &&
+               inquiry.tree.shapes[child].type == inquiry.tree.shapes[*step].type;
+      });
+      twin = found == children.end() ? kNone<ShapeId> : *found;
+    }
+    if (isSome(twin)) victims.push_back(twin);
+  }
+  return victims;
+}
+
+}  // namespace
+
+std::size_t judgeHolders(Inquiry& inquiry) {
+  return HolderJudge(inquiry).run();
+}
+
+Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect) {
+  const Ledger& ledger = inquiry.ledger;
+  const Pattern& pattern = suspect.pattern;
+  const std::vector<ShapeId> shapes = withFirstNodes(inquiry, suspect);
+  const std::vector<ObjectId> victims = objectsOf(inquiry.heap, shapes);
+  Finding finding{.rule = pattern.rule,
+                  .holder = suspect.title(),
+                  .type = sourceTypeName(inquiry.typeNameOf(suspect.victim())),
+                  .path = shapePath(inquiry.heap, suspect.victim()),
+                  .origins = originsOfSuspect(inquiry, suspect, victims),
+                  .advice = pattern.advice};
+  BitSet<ShapeId>(inquiry.tree.shapes.size(), shapes).forEach([&](ShapeId shape) {
+    finding.count += inquiry.tree.shapes[shape].count;
+  });
+  finding.path.back().count = finding.count;
+  finding.example = finding.path.back().address;
+  finding.place = placeName(inquiry.heap, suspect.holder);
+  finding.says = pattern.says;
+  finding.callback = pattern.calls.empty() ? "" : suspect.callback;
+  finding.calls = pattern.calls;
+  finding.isRegistration = pattern.isRegistration;
+  finding.disposed = std::ranges::count_if(victims, [&](ObjectId victim) {
+    return inquiry.traits.isProgramType(inquiry.snapshot.objects.types[victim]) &&
+           inquiry.snapshot.details[FieldFact::Disposed].find(victim) != nullptr;
+  });
+  finding.accounts = suspect.followers;
+  finding.accounts.push_back(suspect.account);
+  finding.setVerdict(suspect.verdict, suspect.history);
+
+  // The same holder and type may also occur outside this finding, which is taken not to have changed.
+  std::map<HolderId, ShapeId> byHolder;
+  for (const ShapeId shape : suspect.victims) byHolder.emplace(inquiry.tree.shapes[shape].holder, shape);
+  const auto victimsIn = [&](std::size_t dump) {
+    std::uint64_t count = 0;
+    for (const auto& [holder, shape] : byHolder) count += ledger.contentOf(shape, dump).count;
+    return count;
+  };
+  const std::uint64_t now = victimsIn(ledger.dumps() - 1);
+  for (std::size_t dump = 0; dump < ledger.dumps() && ledger.dumps() > 1; ++dump) {
+    const std::uint64_t then = victimsIn(dump);
+    finding.countHistory.push_back(then == 0 ? 0 : std::max(finding.count + then, now) - now);
+    finding.bytesHistory.push_back(0);
+    for (const AccountId account : finding.accounts)
+      finding.bytesHistory.back() += ledger.accounts()[account].bytes[dump];
+  }
+  if (ledger.dumps() > 1) {
+    finding.countGrowth = changeBetween(finding.countHistory.front(), finding.count);
+    finding.bytesGrowth = changeBetween(finding.bytesHistory.front(), finding.bytesHistory.back());
+  }
+
+  const Sharing sharing = findSharing(
+      inquiry.heap, objectsOf(inquiry.heap, holdingShapes(inquiry, suspect, victims.size())), victims);
+  finding.bytes = finding.bytesFreedAlone = sharing.retention.retainedBytes;
+  finding.bytesFreedTogether = sharing.retention.heldBytes;
+  for (const HolderId other : sharing.otherHolders) {
+    std::string name = holderName(inquiry.heap, other);
+    if (name != finding.holder && other != suspect.holder) finding.sharedWith.push_back(std::move(name));
+  }
+  return finding;
+}
+
+}  // namespace gcdump

@@ -1,0 +1,15 @@
+// From the ledger to findings: judges every account, and makes one finding of each bug.
+#pragma once
+
+#include "analyzer/findings/inquiry.hpp"
+
+namespace gcdump {
+
+/// Fills the inquiry's verdicts and suspects. Returns how many more holders were worth a closer look than got
+/// one.
+std::size_t judgeHolders(Inquiry& inquiry);
+
+/// Figures, path, origins and the pattern's words. The severity is left to the caller.
+Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect);
+
+}  // namespace gcdump

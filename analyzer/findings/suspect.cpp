@@ -1,0 +1,317 @@
+#include "analyzer/findings/suspect.hpp"
+
+#include "analyzer/findings/inquiry.hpp"
+#include "analyzer/holders/claims.hpp"
+#include "analyzer/holders/shape_path.hpp"
+#include "analyzer/text/source_names.hpp"
+#include "analyzer/text/type_names.hpp"
+
+namespace gcdump {
+namespace {
+
+/// Bounds on how far to look from a member. A callback is a few objects away.
+constexpr std::size_t kMaxTypesCarried = 200;
+constexpr std::size_t kMaxObjectsNearMember = 24;
+constexpr std::size_t kMembersToAsk = 64;
+constexpr std::size_t kOwnersAbove = 3;
+/// A limit in bytes, or one that is meant as "never", bounds nothing that matters.
+constexpr std::uint64_t kMaxDeclaredLimit = 200'000;
+
+/// The shapes of one holder and type.
+struct Kind {
+  std::vector<ShapeId> shapes;  ///< The largest first.
+  std::uint64_t count = 0;
+  /// How many of them came between the dumps, if the holder grew, and else all.
+  std::uint64_t weight = 0;
+  std::uint64_t items = 0;  ///< Likewise.
+};
+
+class Examiner {
+ public:
+  Examiner(const Inquiry& inquiry, HolderId holder)
+      : inquiry_(inquiry),
+        snapshot_(inquiry.snapshot),
+        traits_(inquiry.traits),
+        tree_(inquiry.tree),
+        suspect_{inquiry.ledger.accountOf(inquiry.tree.holders[holder].entry), holder} {
+    const Holding& first = inquiry.ledger.holdingOf(suspect_.holder, 0);
+    const Holding& last = inquiry.ledger.holdingOf(suspect_.holder, inquiry.ledger.dumps() - 1);
+    goesByGrowth_ = last.objects > first.objects || last.items > first.items;
+  }
+
+  Suspect run() && {
+    chooseMembers();
+    findCarried();
+    suspect_.name = findName(inquiry_.heap, suspect_.member());
+    findCallback();
+    suspect_.isPrograms = suspect_.name.isPrograms || !suspect_.callback.empty() ||
+                          traits_.isProgramType(typeOf(suspect_.victim()));
+    suspect_.pattern = findPattern(describe(), inquiry_.options.patterns);
+    suspect_.isPrograms |= !suspect_.pattern.isGeneric && suspect_.pattern.limit == 0;
+    for (const ObjectId owner :
+         std::span(suspect_.name.owners).first(std::min<std::size_t>(suspect_.name.owners.size(), 2)))
+      suspect_.declaredLimit = std::max(suspect_.declaredLimit, declaredLimitOf(snapshot_, owner));
+    suspect_.declaredLimit =
+        std::max(suspect_.declaredLimit, declaredLimitOf(snapshot_, tree_.shapes[entry()].example));
+    if (suspect_.declaredLimit > kMaxDeclaredLimit) suspect_.declaredLimit = 0;
+    return std::move(suspect_);
+  }
+
+ private:
+  TypeId typeOf(ShapeId shape) const { return tree_.shapes[shape].type; }
+  const Type& typeOf(const Kind& kind) const { return snapshot_.types[typeOf(kind.shapes.front())]; }
+  ShapeId entry() const { return tree_.entryOf(suspect_.member()); }
+
+  std::vector<Kind> kindsAmong(std::span<const ShapeId> shapes) const {
+    std::map<std::pair<HolderId, std::string_view>, Kind> kinds;
+    for (const ShapeId shape : shapes) {
+      Kind& kind = kinds[{tree_.shapes[shape].holder, inquiry_.typeNameOf(shape)}];
+      kind.shapes.push_back(shape);
+      kind.count += tree_.shapes[shape].count;
+    }
+    std::vector<Kind> found;
+    for (auto& [key, kind] : kinds) {
+      std::ranges::stable_sort(kind.shapes, std::greater{},
+                               [&](ShapeId shape) { return tree_.shapes[shape].count; });
+      const Content last = inquiry_.ledger.contentOf(kind.shapes.front(), inquiry_.ledger.dumps() - 1);
+      const Content first = goesByGrowth_ ? inquiry_.ledger.contentOf(kind.shapes.front(), 0) : Content{};
+      kind.weight = std::min(kind.count, last.count - std::min(last.count, first.count));
+      kind.items = last.items - std::min(last.items, first.items);
+      found.push_back(std::move(kind));
+    }
+    return found;
+  }
+
+  void chooseMembers() {
+    const std::vector<Kind> kinds = kindsAmong(inquiry_.ledger.shapesOf(suspect_.holder));
+    const std::uint64_t most = std::max(std::ranges::max(kinds, {}, &Kind::weight).weight,
+                                        std::ranges::max(kinds, {}, &Kind::items).items);
+    // A dictionary's values say more than its keys and nodes, though all three grow alike. A list of numbers
+    // is named for itself.
+    members_ = std::ranges::max(kinds, {}, [&](const Kind& kind) {
+      const Shape& shape = tree_.shapes[kind.shapes.front()];
+      const bool isMajor = kind.weight > 0 && kind.weight * 4 >= most && !traits_.isBuffer(shape.type) &&
+                           !(isSome(shape.parent) && traits_.isBuffer(typeOf(shape.parent)));
+      const bool isThing = !traits_.isContainer(shape.type) || shape.totalBytes == shape.bytes;
+      return std::tuple(isMajor, isMajor ? 0 : kind.items, isMajor && traits_.isProgramType(shape.type),
+                        isMajor && isThing, !isMajor && tree_.isEntry(kind.shapes.front()),
+                        shape.totalBytes / std::max<std::uint64_t>(shape.count, 1) * kind.weight);
+    });
+    suspect_.members = suspect_.victims = members_.shapes;
+    std::ranges::copy_if(kinds, std::back_inserter(beside_),
+                         [&](const Kind& kind) { return kind.weight * 4 >= members_.weight; });
+  }
+
+  /// What at least half of the members lead to, the nearest first. The first of the program's types is the
+  /// victim.
+  void findCarried() {
+    carried_ = {members_};
+    for (std::size_t next = 0; next < std::min(carried_.size(), kMaxTypesCarried) && members_.weight > 1;
+         ++next) {
+      std::vector<ShapeId> children;
+      for (const ShapeId shape : carried_[next].shapes)
+        std::ranges::copy(inquiry_.childrenOf(shape), std::back_inserter(children));
+      for (Kind& kind : kindsAmong(children)) {
+        if (kind.weight * 2 >= members_.weight) carried_.push_back(std::move(kind));
+      }
+    }
+    for (const bool takesClosures : {false, true}) {
+      const auto own = std::ranges::find_if(carried_, [&](const Kind& kind) {
+        return traits_.isProgramType(typeOf(kind.shapes.front())) &&
+               (takesClosures || !isCompilerMade(typeOf(kind).name));
+      });
+      if (own == carried_.end()) continue;
+      suspect_.victims = own->shapes;
+      return;
+    }
+  }
+
+  /// Empty unless the object is a delegate to the program's own code, or such a method that is suspended.
+  std::string methodCalledBy(ObjectId object) {
+    const TypeId type = snapshot_.objects.types[object];
+    if (snapshot_.types[type].kind == TypeKind::Delegate) {
+      const MethodId* method = snapshot_.details.delegateMethods.find(object);
+      return method != nullptr && traits_.isProgramMethod(*method) ? methodName(snapshot_, *method) : "";
+    }
+    constexpr std::uint32_t kTaskHasEnded = 0x200000 | 0x400000 | 0x1000000;
+    const std::string method = suspendedMethodOf(snapshot_.types[type].name);
+    const std::uint32_t* state = snapshot_.details[FieldFact::TaskState].find(object);
+    if (method.empty() || (state != nullptr && (*state & kTaskHasEnded) != 0)) return "";
+    const auto [known, isNew] = suspendedMethods_.try_emplace(type);
+    if (isNew && traits_.isProgramName(method)) known->second = method;
+    return known->second;
+  }
+
+  /// The object that calls the program, among those that only this member leads to. kNone if there is none.
+  ObjectId callerNear(ObjectId member) {
+    const PathTree& paths = inquiry_.heap.paths();
+    if (!paths.startsPath(member) && snapshot_.typeOf(paths.parents[member]).kind == TypeKind::Delegate &&
+        !methodCalledBy(paths.parents[member]).empty())
+      return paths.parents[member];
+    std::vector<ObjectId> near = {member};
+    for (std::size_t next = 0; next < std::min(near.size(), kMaxObjectsNearMember); ++next) {
+      if (!methodCalledBy(near[next]).empty()) return near[next];
+      if (traits_.isProgramType(snapshot_.objects.types[near[next]])) continue;
+      const std::span<const ObjectId> targets = snapshot_.objects.targetsOf(near[next]);
+      for (const ObjectId target : targets.first(std::min(targets.size(), kMaxObjectsNearMember))) {
+        const bool isPart = paths.parents[target] == near[next] &&
+                            snapshot_.objects.types[target] != snapshot_.objects.types[member];
+        if (isPart || snapshot_.typeOf(target).kind == TypeKind::Delegate) near.push_back(target);
+      }
+    }
+    return kNone<ObjectId>;
+  }
+
+  void findCallback() {
+    std::map<std::pair<std::string, bool>, std::uint64_t> votes;
+    for (const ObjectId member : evenSample(objectsOf(inquiry_.heap, suspect_.members), kMembersToAsk)) {
+      const ObjectId caller = callerNear(member);
+      ++votes[isSome(caller)
+                  ? std::pair(methodCalledBy(caller), snapshot_.typeOf(caller).kind != TypeKind::Delegate)
+                  : std::pair("", false)];
+    }
+    if (!votes.empty()) std::tie(suspect_.callback, isSuspended_) = commonest(votes);
+  }
+
+  /// Of members that are delegates. A static handler refers to itself, and a lambda that captures nothing to
+  /// the compiler's one instance.
+  bool hasTargets() const {
+    const Shape& member = tree_.shapes[suspect_.member()];
+    const ObjectId handler = isSome(member.foldedExample) ? member.foldedExample : member.example;
+    const std::span<const ObjectId> targets = snapshot_.objects.targetsOf(handler);
+    return !targets.empty() && targets.front() != handler &&
+           !snapshot_.typeOf(targets.front()).name.ends_with("<>c");
+  }
+
+  /// Whether it is a dictionary that gains keys which are types or their members. One whose values get longer
+  /// is not bounded by the code.
+  bool isKeyedByCode() const {
+    constexpr std::uint64_t kMostPerKey = 50;
+    const std::string& name = inquiry_.typeNameOf(entry());
+    const auto hasKey = [&](const char* glob) { return matchesGlob(glob, name.substr(0, name.find(','))); };
+    if (name.find(',') == std::string::npos ||
+        std::ranges::none_of(std::array{"*<System.Type", "*<System.RuntimeType*", "*<System.Reflection.*"},
+                             hasKey))
+      return false;
+    const auto perKey = [&](std::size_t dump) {
+      return inquiry_.ledger.holdingOf(suspect_.holder, dump).objects /
+             std::max<std::uint64_t>(inquiry_.ledger.contentOf(entry(), dump).items, 1);
+    };
+    const std::uint64_t now = perKey(inquiry_.ledger.dumps() - 1);
+    return now <= kMostPerKey && (!goesByGrowth_ || perKey(0) == 0 || now <= 2 * perKey(0));
+  }
+
+  /// The words that `is` can ask for.
+  std::vector<std::string> characterOf() const {
+    const Shape& first = tree_.shapes[entry()];
+    const Shape& member = tree_.shapes[suspect_.member()];
+    const Type& container = snapshot_.types[first.type];
+    const Holder& holder = tree_.holders[suspect_.holder];
+    const Holding& holding = inquiry_.ledger.holdingOf(suspect_.holder, inquiry_.ledger.dumps() - 1);
+    const RootKind root = inquiry_.rootKindOf(entry());
+    const bool isHandles = holder.kind == HolderKind::Handles;
+    const bool isRuntimeTable =
+        holder.kind == HolderKind::Frozen || (isHandles && container.name == "System.Object[]" &&
+                                              (root == RootKind::PinnedHandle || root == RootKind::Other ||
+                                               snapshot_.generationOf(first.example) >= Generation::Pinned));
+    const bool isOfDelegates = typeOf(members_).kind == TypeKind::Delegate;
+    const bool isEvent = container.kind == TypeKind::Delegate &&
+                         std::ranges::any_of(inquiry_.childrenOf(entry()), [&](ShapeId child) {
+                           return inquiry_.kindOf(child) == TypeKind::Array;
+                         });
+    const bool hasNoTargets = isOfDelegates && !hasTargets();
+    const bool isBuffer =
+        traits_.isBuffer(member.type) || (suspect_.member() == entry() && container.componentSize != 0 &&
+                                          !isHandles && holding.items > holding.objects);
+    const bool isLarge = std::ranges::any_of(carried_, [&](const Kind& kind) {
+      const Shape& shape = tree_.shapes[kind.shapes.front()];
+      return shape.bytes >= shape.count * snapshot_.process.lohThreshold / 100 * 97 &&
+             shape.bytes * 2 >= member.totalBytes && kind.weight > 1;
+    });
+    const std::initializer_list<std::pair<const char*, bool>> words = {
+        {suspect_.isPrograms ? "program" : "library", true},
+        {"static",
+         isStatic(root) || tree_.holderOf(shapesAbove(tree_, entry()).front()).kind == HolderKind::Singleton},
+        {"event", isEvent},
+        {"without-subscribers", hasNoTargets},
+        {"same-subscriber", isOfDelegates && !hasNoTargets},
+        {"callbacks",
+         isOfDelegates || (isSome(member.parent) && inquiry_.kindOf(member.parent) == TypeKind::Delegate)},
+        {"collection", container.name.starts_with("System.Collections.")},
+        {"linked", first.owners >= 2 * first.starts},
+        {"keyed-by-code", isKeyedByCode()},
+        {"buffer", isBuffer},
+        {"large", isLarge},
+        {"disposed", holding.disposed * 2 > members_.count},
+        {"suspended", isSuspended_},
+        // A .gcdump makes a root of each dependent value.
+        {"dependent", member.via == ReferenceKind::Dependent ||
+                          (isHandles && root == RootKind::Other && !snapshot_.provenance.has(Fact::Handles))},
+        {"runtime-table", isRuntimeTable},
+        {"interned", isRuntimeTable && isHandles && typeOf(members_).kind == TypeKind::String},
+        {"pinned-handle",
+         isHandles && (root == RootKind::PinnedHandle || root == RootKind::AsyncPinnedHandle)},
+        {"strong-handle", isHandles && root == RootKind::StrongHandle && first.count * 4 >= member.count}};
+    std::vector<std::string> character;
+    for (const auto& [word, holds] : words) {
+      if (holds) character.emplace_back(word);
+    }
+    return character;
+  }
+
+  Description describe() const {
+    Description description;
+    description.hasFields = snapshot_.provenance.has(Fact::Fields);
+    const auto add = [&](Aspect aspect, TypeId type) {
+      if (isSome(type)) description.addType(aspect, snapshot_.types[type].name, traits_.isProgramType(type));
+    };
+    for (std::string& word : characterOf()) description.addWord(Aspect::Is, std::move(word));
+    description.addWord(Aspect::Name, suspect_.name.text);
+    const Shape& first = tree_.shapes[entry()];
+    if (isSome(first.field))
+      description.addWord(Aspect::Field, sourceFieldName(snapshot_.fields[first.field].name));
+    for (const Aspect aspect : {Aspect::Owner, Aspect::Under}) {
+      if (isSome(first.field)) add(aspect, snapshot_.fields[first.field].declaringType);
+      if (isSome(first.parent)) add(aspect, typeOf(first.parent));
+    }
+    for (ShapeId shape = suspect_.member(); shape != first.parent; shape = tree_.shapes[shape].parent) {
+      if (traits_.isContainer(typeOf(shape))) add(Aspect::Inside, typeOf(shape));
+    }
+    if (isSome(first.parent)) add(Aspect::Inside, typeOf(first.parent));
+    add(Aspect::Member, typeOf(suspect_.member()));
+    add(Aspect::Under, typeOf(suspect_.member()));
+    add(Aspect::Under, first.type);
+    for (const Kind& kind : carried_) add(Aspect::Carries, typeOf(kind.shapes.front()));
+    for (const Kind& kind : beside_) add(Aspect::Carries, typeOf(kind.shapes.front()));
+    ShapeId above = first.parent;
+    for (std::size_t owners = 0; owners < kOwnersAbove && isSome(above); above = tree_.shapes[above].parent) {
+      add(Aspect::Under, typeOf(above));
+      owners += traits_.isContainer(typeOf(above)) ? 0 : 1;
+    }
+    const TypeTotals& totals = inquiry_.heap.totals();
+    for (const TypeId type : snapshot_.types.ids()) {
+      if (totals.byType[type].deadCount * 2 > members_.weight) add(Aspect::Dead, type);
+    }
+    return description;
+  }
+
+  const Inquiry& inquiry_;
+  const Snapshot& snapshot_;
+  const TypeTraits& traits_;
+  const ShapeTree& tree_;
+  Suspect suspect_;
+  bool goesByGrowth_ = false;
+  bool isSuspended_ = false;
+  Kind members_;
+  std::vector<Kind> beside_;  ///< What else the holder has as many of, such as keys.
+  std::vector<Kind> carried_;
+  std::map<TypeId, std::string> suspendedMethods_;
+};
+
+}  // namespace
+
+Suspect examine(const Inquiry& inquiry, HolderId holder) {
+  return Examiner(inquiry, holder).run();
+}
+
+}  // namespace gcdump

@@ -1,0 +1,61 @@
+// All that the judge is told about one holder: numbers, and no names.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dumpfmt/model/history.hpp"
+
+namespace gcdump {
+
+/// A holder in one dump.
+struct Reading {
+  std::uint64_t count = 0;  ///< Its members: items, subscribers, nodes, or stretches of a buffer.
+  std::uint64_t bytes = 0;  ///< With all that they hold.
+  /// Without HolderHistory::knowsWork, the work only numbers the dumps.
+  Moment at;
+  /// With HolderHistory::knowsSurvival: how many of these members the last dump still has.
+  std::uint64_t stillThere = 0;
+};
+
+/// The members of the last dump that came after one snapshot and by the next.
+struct Cohort {
+  Moment until;
+  double count = 0;
+};
+
+/// What counts as much for a holder, and what is known to stop it.
+struct Expectations {
+  /// The size floor: fewer new members than this, with less than a megabyte, are no more than a warning.
+  std::uint64_t floor = 10;
+  /// By how much the count of a healthy holder may rise. It matters where survival is unknown.
+  std::uint64_t swing = 100;
+  std::uint64_t limit = 0;       ///< The most members that it takes, or 0.
+  std::uint64_t lifetimeMs = 0;  ///< After which a member goes by itself, or 0.
+  /// False where whatever was added should have gone again, however long ago the last one came.
+  bool mayLevelOff = true;
+};
+
+struct HolderHistory {
+  std::vector<Reading> readings;  ///< Oldest first. Never empty.
+  bool knowsWork = false;
+  bool knowsSurvival = false;
+
+  /// One for each snapshot that the recorder took, whether or not its dump is at hand. The first takes in all
+  /// that came before it.
+  std::vector<Cohort> cohorts;
+  /// Of the sampled objects among the members and what they hold, oldest first.
+  std::vector<Birth> births;
+  /// The share of the objects from those allocation sites that is still alive, where samples tell.
+  std::optional<double> siteSurvival;
+  /// How many members say themselves that they were disposed.
+  std::uint64_t finished = 0;
+
+  Expectations expected;
+
+  bool isSeries() const { return readings.size() > 1; }
+  const Reading& first() const { return readings.front(); }
+  const Reading& last() const { return readings.back(); }
+};
+
+}  // namespace gcdump

@@ -1,0 +1,260 @@
+#include "analyzer/history/ledger.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "analyzer/graph/type_traits.hpp"
+#include "analyzer/history/identity.hpp"
+#include "analyzer/text/figures.hpp"
+
+namespace gcdump {
+namespace {
+
+/// An owner with fewer members than this has parts, not a collection that is worth a row.
+constexpr std::uint64_t kMinMembersPerOwner = 8;
+/// A request or a connection may come with a collection of this size.
+constexpr std::uint64_t kMaxMembersOfNewOwner = 500;
+constexpr std::int64_t kMinOwnGrowth = 3;
+
+std::uint64_t membersOf(const Holding& holding, bool inItems) {
+  const std::uint64_t members = inItems ? holding.items : holding.objects;
+  return members - std::min(members, holding.expiring);
+}
+
+bool isCrowded(const Holding& holding) {
+  const std::uint64_t members = holding.isCountedInItems() ? holding.items : holding.objects;
+  return members >= kMinMembersPerOwner * std::max<std::uint64_t>(holding.starts, 2) ||
+         holding.largest >= std::max(2 * kMinMembersPerOwner, members / 2);
+}
+
+}  // namespace
+
+std::vector<Cohort> cohortsOf(const Snapshot& snapshot, std::span<const AgeGroup> groups, double scale) {
+  std::vector<Cohort> cohorts;
+  for (const Moment& moment : snapshot.history.snapshots) cohorts.push_back({moment});
+  for (const AgeGroup& group : cohorts.empty() ? groups.first(0) : groups)
+    cohorts.rbegin()[std::min<std::ptrdiff_t>(group.age, std::ssize(cohorts) - 1)].count +=
+        scale * static_cast<double>(group.objects);
+  return cohorts;
+}
+
+Ledger::Ledger(const Series& series)
+    : series_(series),
+      snapshot_(series.last.snapshot()),
+      tree_(ShapeTree::of(series.last)),
+      accountOfHolder_(tree_.holders.size(), kNone<AccountId>),
+      shapesByHolder_(tree_.holders.size()) {
+  for (const ShapeId shape : tree_.shapes.ids()) shapesByHolder_[tree_.shapes[shape].holder].push_back(shape);
+  for (const Summary& summary : series.summaries) {
+    dumps_.push_back({&summary});
+    match(dumps_.back());
+  }
+  for (const HolderId holder : tree_.holders.ids()) {
+    if (!isPart(holder))
+      accountOfHolder_[holder] = accounts_.add({holder, "", std::vector<std::uint64_t>(dumps())});
+  }
+  for (std::size_t index = 0; index < dumps(); ++index) book(index);
+  sortSamples();
+}
+
+void Ledger::match(Dump& dump) const {
+  if (dump.summary->provenance.has(Fact::Fields) != snapshot_.provenance.has(Fact::Fields)) {
+    dump.estimate = series_.after().census.asOf(series_.last, [&](TypeId type) {
+      const TypeSummary then = series_.typeIn(*dump.summary, snapshot_.types[type].name);
+      const std::uint64_t now = series_.typeIn(series_.after(), snapshot_.types[type].name).bytes;
+      // Several types may go by one name in a .gcdump.
+      const double share = static_cast<double>(series_.last.totals().byType[type].liveBytes) /
+                           static_cast<double>(std::max<std::uint64_t>(now, 1));
+      return std::pair(then.count, static_cast<std::uint64_t>(static_cast<double>(then.bytes) * share));
+    });
+  }
+  const auto& holdings = dump.census().holdings;
+  std::unordered_map<std::uint64_t, HolderId> unmatched;
+  for (const HolderId holder : holdings.ids()) unmatched[holdings[holder].key] = holder;
+  for (const Holder& holder : tree_.holders) {
+    const auto found = unmatched.extract(holder.key);
+    dump.ownHolder.add(found ? found.mapped() : kNone<HolderId>);
+  }
+  // A library's field whose anchor has changed is still the same holder.
+  std::unordered_map<std::uint64_t, HolderId> byField;
+  for (const HolderId holder : holdings.ids()) {
+    if (unmatched.contains(holdings[holder].key)) byField.emplace(holdings[holder].fieldKey, holder);
+  }
+  for (const HolderId holder : tree_.holders.ids()) {
+    if (isSome(dump.ownHolder[holder])) continue;
+    if (const auto found = byField.extract(tree_.holders[holder].fieldKey))
+      dump.ownHolder[holder] = found.mapped();
+  }
+}
+
+const Holding& Ledger::holdingOf(HolderId holder, std::size_t dump) const {
+  static const Holding kNothing;
+  const HolderId own = dumps_[dump].ownHolder[holder];
+  return isSome(own) ? dumps_[dump].census().holdings[own] : kNothing;
+}
+
+Content Ledger::contentOf(ShapeId shape, std::size_t dump) const {
+  return dumps_[dump].census().contentOf(holdingOf(tree_.shapes[shape].holder, dump).key,
+                                         snapshot_.types[tree_.shapes[shape].type].name);
+}
+
+/// A part grows only as its owners get more, so whoever holds the owners answers for it.
+bool Ledger::isPart(HolderId holder) const {
+  const Holding& last = holdingOf(holder, dumps() - 1);
+  if (last.isRoot) return false;
+  const bool inItems = last.isCountedInItems();
+  const auto addedSince = [&](const Holding& then) {
+    return changeBetween(membersOf(then, inItems), membersOf(last, inItems));
+  };
+  // One owner that leaks must not pass for the norm among others that come and go.
+  const std::uint64_t ofOthers = membersOf(last, inItems) - std::min(membersOf(last, inItems), last.largest);
+  const std::uint64_t ofNewOwner =
+      std::max({ofOthers / (std::max<std::uint64_t>(last.starts, 2) - 1),
+                last.largest <= kMaxMembersOfNewOwner ? last.largest : 0, std::uint64_t{1}});
+  const auto ownGrowthSince = [&](const Holding& then) {
+    return addedSince(then) -
+           static_cast<std::int64_t>((last.starts - std::min(last.starts, then.starts)) * ofNewOwner);
+  };
+  const Holding& first = holdingOf(holder, 0);
+  for (std::size_t dump = 0; dump + 1 < dumps(); ++dump) {
+    if (ownGrowthSince(holdingOf(holder, dump)) >= std::max(kMinOwnGrowth, addedSince(first) / 2))
+      return false;
+  }
+  return last.starts > first.starts || !isCrowded(last);
+}
+
+void Ledger::book(std::size_t index) {
+  const Dump& dump = dumps_[index];
+  const Census& census = dump.census();
+  const auto former = [&](std::uint64_t key, const std::string& name) {
+    const auto [found, isNew] = formerAccounts_.try_emplace(name.empty() ? 0 : key);
+    if (isNew) found->second = accounts_.add({kNone<HolderId>, name, std::vector<std::uint64_t>(dumps())});
+    return found->second;
+  };
+  IdVector<HolderId, AccountId> own(census.holdings.size(), kNone<AccountId>);
+  BitSet<HolderId> isMatched(census.holdings.size());
+  for (const HolderId holder : tree_.holders.ids()) {
+    if (!isSome(dump.ownHolder[holder])) continue;
+    own[dump.ownHolder[holder]] = accountOfHolder_[holder];
+    isMatched.insert(dump.ownHolder[holder]);
+  }
+  accountOfShape_.clear();
+  std::uint64_t booked = 0;
+  for (const Branch& branch : census.branches) {
+    const Holding& holding = census.holdings[branch.holder];
+    AccountId account = own[branch.holder];
+    if (!isSome(account) && isSome(branch.parent) &&
+        (isMatched.contains(branch.holder) || !isCrowded(holding)))
+      account = accountOfShape_[branch.parent];
+    if (!isSome(account)) account = former(holding.key, holding.name);
+    accountOfShape_.add(account);
+    accounts_[account].bytes[index] += branch.bytes;
+    booked += branch.bytes;
+  }
+  // Estimates, and the rounding of a sampled source, leave a rest of either sign.
+  const std::uint64_t live = dump.summary->totals.liveBytes;
+  if (booked < live) accounts_[former(0, "")].bytes[index] += live - booked;
+  if (booked > live)
+    std::ranges::max_element(accounts_, {}, [&](const Account& each) {
+      return each.bytes[index];
+    })->bytes[index] -= booked - live;
+}
+
+void Ledger::sortSamples() {
+  // The few arrays of a collection are replaced as it grows, and say nothing about its members.
+  constexpr std::uint64_t kMinChunks = 8;
+  const History& history = snapshot_.history;
+  samples_.resize(accounts_.size());
+  // Stacks that differ only far from the allocation are one place in the code.
+  std::map<std::pair<TypeId, std::vector<FrameId>>, SiteId> places;
+  siteWeights_.resize(history.sites.size());
+  for (const SiteId id : history.sites.ids()) {
+    const AllocationSite& site = history.sites[id];
+    const std::vector inner(
+        site.frames.begin(),
+        site.frames.begin() + std::min<std::ptrdiff_t>(std::ssize(site.frames), kFramesOfPlace));
+    siteWeights_[id].place = places.try_emplace({site.type, inner}, id).first->second;
+    siteWeights_[siteWeights_[id].place].allocated += site.weight;
+  }
+  for (std::uint32_t index = 0; index < history.births.size(); ++index) {
+    const ObjectId object = history.objectSites.objects[index];
+    if (!series_.last.paths().isLive(object)) continue;
+    siteWeights_[siteWeights_[history.objectSites.values[index]].place].alive += history.births[index].weight;
+    const Shape& shape = tree_.shapes[tree_.shapeOf[object]];
+    const AccountId account = accountOf(tree_.shapeOf[object]);
+    const bool isFrame = accounts_[account].holder == shape.holder && shape.count < kMinChunks &&
+                         series_.last.traits().isContainer(shape.type);
+    if (!isFrame) samples_[account].push_back(index);
+  }
+}
+
+HolderHistory Ledger::historyOf(HolderId holder) const {
+  const Holding& last = holdingOf(holder, dumps() - 1);
+  const AccountId account = accountOfHolder_[holder];
+  const bool inItems = last.isCountedInItems();
+  HolderHistory history{.knowsWork = series_.knowsWork(), .finished = last.disposed};
+  for (std::size_t dump = 0; dump < dumps(); ++dump) {
+    history.readings.push_back({membersOf(holdingOf(holder, dump), inItems),
+                                isSome(account) ? accounts_[account].bytes[dump] : 0,
+                                series_.momentOf(dump)});
+  }
+  // A buffer that appears is allocated once. Only one that gets longer grows.
+  if (last.objects <= last.starts && last.items > last.objects && last.starts == last.owners) {
+    const ShapeId entry = tree_.holders[holder].entry;
+    for (std::size_t dump = dumps() - 1; dump-- > 0;) {
+      if (holdingOf(holder, dump).starts == 0 && snapshot_.types[tree_.shapes[entry].type].componentSize != 0)
+        history.readings[dump].count = history.readings[dump + 1].count;
+    }
+  }
+  // Numbers and characters have no identity.
+  if (last.objects * 2 >= history.last().count && last.objects != 0) addSurvival(holder, history);
+  if (series_.positions.empty()) {
+    addBirths(holder, history);
+  } else {
+    history.cohorts.clear();
+  }
+  return history;
+}
+
+void Ledger::addSurvival(HolderId holder, HolderHistory& history) const {
+  const Summary& now = series_.after();
+  const auto groups = std::ranges::equal_range(now.census.ageGroups, holder, {}, &AgeGroup::holder);
+  if (groups.empty()) return;
+  const double scale =
+      static_cast<double>(history.last().count) / static_cast<double>(now.census.holdings[holder].objects);
+  history.cohorts = cohortsOf(snapshot_, groups, scale);
+  history.knowsSurvival = true;
+  for (std::size_t dump = 0; dump + 1 < dumps(); ++dump) {
+    const ProcessInfo& then = dumps_[dump].summary->process;
+    history.knowsSurvival &= sharesIdentity(then, now.process, now.provenance);
+    const std::uint32_t age = std::min(now.process.sequence - then.sequence, kMaxAge);
+    std::uint64_t asOld = 0;
+    for (const AgeGroup& group : groups) asOld += group.age >= age ? group.objects : 0;
+    Reading& reading = history.readings[dump];
+    reading.stillThere =
+        std::min<std::uint64_t>(reading.count, std::llround(scale * static_cast<double>(asOld)));
+  }
+  history.readings.back().stillThere = history.last().count;
+}
+
+void Ledger::addBirths(HolderId holder, HolderHistory& history) const {
+  constexpr std::size_t kMinSamplesOfSites = 3;
+  if (!isSome(accountOfHolder_[holder])) return;
+  const History& recorded = snapshot_.history;
+  std::vector<double> survivals;
+  for (const std::uint32_t sample : samples_[accountOfHolder_[holder]]) {
+    const SiteWeights& weights = siteWeights_[siteWeights_[recorded.objectSites.values[sample]].place];
+    history.births.push_back(recorded.births[sample]);
+    // What was loaded at the start says nothing about those that come now.
+    if (recorded.births[sample].work <
+        (history.isSeries() ? history.first().at.work : history.last().at.work / 2))
+      continue;
+    survivals.push_back(static_cast<double>(weights.alive) /
+                        static_cast<double>(std::max<std::uint64_t>(weights.allocated, 1)));
+  }
+  std::ranges::sort(history.births, {}, &Birth::work);
+  std::ranges::sort(survivals);
+  if (survivals.size() >= kMinSamplesOfSites) history.siteSurvival = survivals[survivals.size() / 2];
+}
+
+}  // namespace gcdump

@@ -1,0 +1,54 @@
+#include "analyzer/text/type_names.hpp"
+
+#include "analyzer/text/source_names.hpp"
+
+namespace gcdump {
+
+std::string withoutTypeArguments(std::string_view name) {
+  std::string plain;
+  int depth = 0;
+  for (const char letter : name) {
+    depth += static_cast<int>(letter == '<');
+    if (depth == 0) plain += letter;
+    depth -= static_cast<int>(letter == '>' && depth > 0);
+  }
+  return plain;
+}
+
+std::string classNameOf(std::string_view typeName) {
+  const std::string plain = withoutTypeArguments(typeName);
+  return plain.substr(plain.rfind('.') + 1);
+}
+
+std::string suspendedMethodOf(std::string_view typeName) {
+  if (typeName.find("StateMachineBox<") == std::string_view::npos || !typeName.ends_with('>')) return "";
+  // The state machine is the last type argument.
+  typeName.remove_suffix(1);
+  std::size_t start = typeName.size();
+  for (int depth = 0; start > 0; --start) {
+    const char letter = typeName[start - 1];
+    if (depth == 0 && (letter == '<' || letter == ',' || letter == ' ')) break;
+    depth += static_cast<int>(letter == '>') - static_cast<int>(letter == '<');
+  }
+  const std::string_view machine = typeName.substr(start);
+  if (machine.empty()) return "";
+  // A .gcdump leaves out the class around it.
+  return sourceMethodName(machine.starts_with('<') ? "." + std::string(machine) : machine, "MoveNext");
+}
+
+bool matchesGlob(std::string_view glob, std::string_view name) {
+  std::size_t star = glob.find('*');
+  if (star == std::string_view::npos) return glob == name;
+  if (!name.starts_with(glob.substr(0, star))) return false;
+  name.remove_prefix(star);
+  glob.remove_prefix(star + 1);
+  // Each part between two stars is best matched as early as possible.
+  for (; (star = glob.find('*')) != std::string_view::npos; glob.remove_prefix(star + 1)) {
+    const std::size_t found = name.find(glob.substr(0, star));
+    if (found == std::string_view::npos) return false;
+    name.remove_prefix(found + star);
+  }
+  return name.ends_with(glob);
+}
+
+}  // namespace gcdump

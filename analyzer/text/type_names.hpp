@@ -1,0 +1,23 @@
+// Takes type names apart, and matches names against patterns.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gcdump {
+
+/// "System.Threading.ThreadLocal.LinkedSlot" of "System.Threading.ThreadLocal<Shop.Order>.LinkedSlot".
+std::string withoutTypeArguments(std::string_view name);
+/// "LinkedSlot" of the same. Some sources lose a nested class's namespace and outer class.
+std::string classNameOf(std::string_view typeName);
+/// "Rpc.Client.CallAsync" for the task in which that method is suspended. Otherwise "".
+std::string suspendedMethodOf(std::string_view typeName);
+/// A closure or a state machine.
+inline bool isCompilerMade(std::string_view typeName) {
+  return typeName.starts_with('<') || typeName.find(".<") != std::string_view::npos;
+}
+
+/// Only `*` is special, since type names have brackets in them.
+bool matchesGlob(std::string_view glob, std::string_view name);
+
+}  // namespace gcdump

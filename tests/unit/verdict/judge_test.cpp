@@ -1,0 +1,110 @@
+#include "analyzer/verdict/judge.hpp"
+
+#include <random>
+
+#include "tests/support/catch.hpp"
+
+namespace gcdump {
+namespace {
+
+/// Members of 100 bytes, in dumps that are a minute apart and say nothing else.
+HolderHistory counted(const std::vector<std::uint64_t>& counts) {
+  HolderHistory history;
+  for (const std::uint64_t count : counts) {
+    const std::uint64_t dump = history.readings.size() + 1;
+    history.readings.push_back({count, count * 100, {dump * 60'000, dump}});
+  }
+  return history;
+}
+
+/// One recorded dump of 1,000 members after 100 s of even work, with a sample of each of these ages.
+HolderHistory sampled(std::uint64_t oldest, std::uint64_t newest, double siteSurvival) {
+  HolderHistory history{
+      .readings = {{1000, 100'000, {100'000, 100'000}}}, .knowsWork = true, .siteSurvival = siteSurvival};
+  for (std::uint64_t sample = 0; sample <= 40; ++sample) {
+    const std::uint64_t at = oldest + (newest - oldest) * sample / 40;
+    history.births.push_back({at, at});
+  }
+  return history;
+}
+
+TEST_CASE("counts alone must rise by more than a healthy holder swings") {
+  CHECK(judge(counted({100, 400})).isLeak());
+  CHECK(judge(counted({100, 150})).state() == State::Unclear);
+  CHECK(judge(counted({100, 110, 120, 130, 140, 150})).isLeak());
+  CHECK(judge(counted({100, 100})).state() == State::Standing);
+  CHECK_FALSE(judge(counted({50, 300, 20, 280, 10, 200})).isLeak());
+}
+
+TEST_CASE("a flat or falling interval is no veto") {
+  CHECK(judge(counted({2000, 4000, 4000, 6000})).isLeak());
+  CHECK(judge(counted({2000, 4000, 3600, 5600, 7600, 6840})).isLeak());
+  CHECK(judge(counted({2000, 4000, 4000})).isLeak());
+  CHECK(judge(counted({0, 300, 300, 300, 300})).state() == State::Levelled);
+}
+
+TEST_CASE("a limit or a lifetime holds until it is passed") {
+  HolderHistory history = counted({100, 400});
+  history.expected.limit = 400;
+  CHECK(judge(history).state() == State::Bounded);
+  history.expected = {.limit = 399};
+  CHECK(judge(history).isLeak());
+  history.expected = {.lifetimeMs = 120'000};
+  CHECK(judge(history).state() == State::Bounded);
+  history.expected = {.lifetimeMs = 30'000};
+  CHECK(judge(history).isLeak());
+}
+
+TEST_CASE("sampled births tell since when and how fast") {
+  const Verdict steady = judge(sampled(1000, 99'000, 1));
+  CHECK(steady.isLeak());
+  CHECK(std::abs(steady.bytesPerMinute - 60'000) < 6000);
+  CHECK(judge(sampled(100, 5000, 1)).reason == Reason::BornAtStart);
+  CHECK(judge(sampled(90'000, 100'000, 0.1)).state() == State::TurningOver);
+  CHECK(judge(sampled(60'000, 100'000, 1)).isLeak());
+}
+
+/// A recorded holder that gains `gains[n]` members before snapshot n, for `work[n]`, and keeps them all.
+HolderHistory keeping(const std::vector<std::uint64_t>& gains, const std::vector<std::uint64_t>& work) {
+  HolderHistory history{.knowsWork = true, .knowsSurvival = true};
+  Reading reading;
+  for (std::size_t dump = 0; dump < gains.size(); ++dump) {
+    reading.stillThere = reading.count += gains[dump];
+    reading.bytes = reading.count * 100;
+    reading.at = {reading.at.timeMs + 60'000, reading.at.work + work[dump]};
+    history.readings.push_back(reading);
+    history.cohorts.push_back({reading.at, static_cast<double>(gains[dump])});
+  }
+  return history;
+}
+
+TEST_CASE("no idle interval clears a leak, and no further dump of the same") {
+  for (std::uint32_t seed = 0; seed < 2000; ++seed) {
+    INFO(seed);
+    std::mt19937 random(seed);
+    std::vector<std::uint64_t> work(2 + random() % 8);
+    std::vector<std::uint64_t> gains;
+    const std::uint64_t pace = 1 + random() % 20;
+    for (std::uint64_t& amount : work) {
+      amount = 20 + random() % 200;
+      gains.push_back(amount * pace * (80 + random() % 40) / 100);
+    }
+    REQUIRE(judge(keeping(gains, work)).isLeak());
+    for (int idle = 0; idle < 3; ++idle) {
+      const auto at = static_cast<std::ptrdiff_t>(1 + random() % work.size());
+      work.insert(work.begin() + at, 0);
+      gains.insert(gains.begin() + at, 0);
+      REQUIRE(judge(keeping(gains, work)).isLeak());
+    }
+  }
+}
+
+TEST_CASE("a cache that has stopped filling under the same load is no leak") {
+  CHECK(judge(keeping({100, 100, 100, 0, 0, 0}, std::vector<std::uint64_t>(6, 50))).state() ==
+        State::Levelled);
+  CHECK(judge(keeping({400, 200, 100, 50, 25, 12}, std::vector<std::uint64_t>(6, 50))).state() ==
+        State::Levelled);
+}
+
+}  // namespace
+}  // namespace gcdump
