@@ -73,6 +73,7 @@ struct Finding {
   std::string says;
   std::string calls;
   std::string callback;
+  std::uint64_t items = 0;     ///< Where the victims are collections of numbers: how many those have.
   std::uint64_t disposed = 0;  ///< Of the victims.
   bool isRegistration = false;
   std::optional<Grounds> grounds;

@@ -375,6 +375,8 @@ Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect) {
   finding.says = pattern.says;
   finding.callback = pattern.calls.empty() ? "" : suspect.callback;
   finding.calls = pattern.calls;
+  if (inquiry.typeNameOf(suspect.victim()).starts_with("System.Collections."))
+    finding.items = ledger.contentOf(suspect.victim(), ledger.dumps() - 1).items;
   finding.isRegistration = pattern.isRegistration;
   finding.disposed = std::ranges::count_if(victims, [&](ObjectId victim) {
     return inquiry.traits.isProgramType(inquiry.snapshot.objects.types[victim]) &&

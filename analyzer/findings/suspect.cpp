@@ -47,6 +47,11 @@ class Examiner {
     suspect_.isPrograms = suspect_.name.isPrograms || !suspect_.callback.empty() ||
                           traits_.isProgramType(typeOf(suspect_.victim()));
     suspect_.pattern = findPattern(describe(), inquiry_.options.patterns);
+    for (const Kind& kind : carried_) {
+      if (!traits_.isProgramType(typeOf(suspect_.victim())) &&
+          matchesGlob(suspect_.pattern.victim, classNameOf(typeOf(kind).name)))
+        suspect_.victims = kind.shapes;
+    }
     suspect_.isPrograms |= !suspect_.pattern.isGeneric && suspect_.pattern.limit == 0;
     for (const ObjectId owner :
          std::span(suspect_.name.owners).first(std::min<std::size_t>(suspect_.name.owners.size(), 2)))

@@ -26,8 +26,8 @@ struct Holding {
   std::uint64_t expiring = 0;
   std::uint64_t disposed = 0;
 
-  /// Whether items are the better count. A dictionary has two objects for each.
-  bool isCountedInItems() const { return items * 3 >= objects; }
+  /// Whether items are the better count. A dictionary has two objects for each, or more.
+  bool isCountedInItems() const { return items * 6 >= objects; }
 
   static void describe(auto& table) {
     table.member("key", &Holding::key);

@@ -72,15 +72,16 @@ std::vector<ObjectId> findSingletons(const Heap& heap) {
 
 }  // namespace
 
-std::tuple<int, std::string_view, std::string_view> rankOfField(const Heap& heap, FieldId field,
-                                                                bool isStatic) {
+FieldRank rankOfField(const Heap& heap, FieldId field, bool isStatic) {
   const Field& named = heap.snapshot().fields[field];
   const std::string_view owner =
       isSome(named.declaringType) ? std::string_view(heap.snapshot().types[named.declaringType].name) : "";
   // A static whose class is unknown may well be the program's.
   const bool isPrograms = heap.traits().isProgramField(field) || (isStatic && owner.empty());
-  const int rank = isCompilerMade(owner) ? 4 : (isPrograms ? 0 : 2) + (isStatic ? 0 : 1);
-  return {rank, owner, named.name};
+  FieldRank::Kind rank = isStatic ? FieldRank::LibraryStatic : FieldRank::LibraryField;
+  if (isPrograms) rank = isStatic ? FieldRank::ProgramStatic : FieldRank::ProgramField;
+  if (isCompilerMade(owner)) rank = FieldRank::CompilerMade;
+  return {rank, named.name.find('.') != std::string::npos, owner, named.name};
 }
 
 std::uint64_t declaredLimitOf(const Snapshot& snapshot, ObjectId object) {

@@ -21,10 +21,20 @@ struct Claims {
   static Claims of(const Heap& heap);
 };
 
-/// Lower is better: the program's before a library's, statics before instance fields, and the compiler's own
-/// fields last. Names break ties.
-std::tuple<int, std::string_view, std::string_view> rankOfField(const Heap& heap, FieldId field,
-                                                                bool isStatic);
+/// Lower is better.
+struct FieldRank {
+  /// The program's static, its instance field, a library's static, its instance field, and the compiler's
+  /// own.
+  enum Kind : std::uint8_t { ProgramStatic, ProgramField, LibraryStatic, LibraryField, CompilerMade };
+  Kind kind = CompilerMade;
+  bool isInsideStruct = false;
+  std::string_view owner;
+  std::string_view name;
+
+  auto operator<=>(const FieldRank&) const = default;  // NOLINT(modernize-use-nullptr)
+};
+
+FieldRank rankOfField(const Heap& heap, FieldId field, bool isStatic);
 
 /// The limit that an object declares, itself or through its options, or 0.
 std::uint64_t declaredLimitOf(const Snapshot& snapshot, ObjectId object);

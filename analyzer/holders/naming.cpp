@@ -13,8 +13,9 @@ namespace gcdump {
 namespace {
 
 constexpr int kMaxStepsUp = 6;
-/// A field of the program's that is this near is preferred to a library's static that is nearer.
-constexpr int kStepsPastStatic = 2;
+/// A field of the program's that is this near is preferred to a library's static or a singleton that is
+/// nearer.
+constexpr int kStepsPastLibrary = 2;
 /// A field through which more objects than this refer to each owner is its members' way back to it.
 constexpr std::uint64_t kMaxReferrersPerOwner = 4;
 
@@ -39,7 +40,7 @@ class NameSearch {
     if (!isList_ && isSome(entry_.field) && paths_.shared.contains(entry_.example)) {
       // The search may have come to a collection by another field than its holder's.
       for (const auto& [source, target] : referencesInto(heap, {snapshot_.objects.size(), objects}, seen_)) {
-        if (fieldBetween(source, target) == entry_.field) reach(source);
+        if (std::ranges::count(snapshot_.typeOf(source).slots, entry_.field) != 0) reach(source);
       }
       return;
     }
@@ -57,32 +58,44 @@ class NameSearch {
 
   HolderName run() {
     HolderName name{placeName(heap_, entry_.holder)};
+    bool isService = false;
     int lastStep = kMaxStepsUp;
     for (int step = 0; step < lastStep && !frontier_.empty(); ++step) {
       name.owners.push_back(frontier_.front());
-      const auto singleton = std::ranges::find(frontier_, HolderKind::Singleton, [&](ObjectId object) {
-        return tree_.isEntry(tree_.shapeOf[object]) ? tree_.holderOf(tree_.shapeOf[object]).kind
-                                                    : HolderKind::Field;
-      });
-      const std::string service = singleton == frontier_.end()
-                                      ? ""
-                                      : placeName(heap_, tree_.shapes[tree_.shapeOf[*singleton]].holder);
+      const HolderId service = isService ? kNone<HolderId> : singletonAtFrontier();
+      if (isSome(service)) name.text = placeName(heap_, service);
+      isService |= isSome(service);
       const std::optional<Candidate> best = climb();
-      const int rank = best ? std::get<0>(best->rank) : INT32_MAX;
-      if (rank > 0 && !service.empty()) return {service, false, std::move(name.owners)};
-      if (rank <= 1) return {qualifiedFieldName(snapshot_, best->field), true, std::move(name.owners)};
-      if (rank == 2) lastStep = std::min(lastStep, std::max(step + 1, kStepsPastStatic));
+      const FieldRank::Kind kind = best ? best->rank.kind : FieldRank::CompilerMade;
+      // Anything may have a service in a field.
+      if (best && kind <= (isService ? FieldRank::ProgramStatic : FieldRank::ProgramField))
+        return {qualifiedFieldName(snapshot_, best->field), true, std::move(name.owners)};
+      if (isService || kind == FieldRank::LibraryStatic)
+        lastStep = std::min(lastStep, std::max(step + 1, kStepsPastLibrary));
       // A list is better known by the field that has its head than by its links.
-      if (best && std::exchange(isList_, false)) name.text = qualifiedFieldName(snapshot_, best->field);
+      if (best && std::exchange(isList_, false) && !isService)
+        name.text = qualifiedFieldName(snapshot_, best->field);
     }
     return name;
   }
 
  private:
   struct Candidate {
-    std::tuple<int, bool, std::string_view, std::string_view> rank;
+    FieldRank rank;
+    bool isFarEnd = false;
     FieldId field;
+
+    auto order() const { return std::tuple(rank.kind, isFarEnd, rank); }
   };
+
+  HolderId singletonAtFrontier() const {
+    for (const ObjectId object : frontier_) {
+      const ShapeId shape = tree_.shapeOf[object];
+      if (tree_.isEntry(shape) && tree_.holderOf(shape).kind == HolderKind::Singleton)
+        return tree_.shapes[shape].holder;
+    }
+    return kNone<HolderId>;
+  }
 
   bool isEvent() const { return isSome(entry_.field) && snapshot_.fields[entry_.field].isEvent; }
 
@@ -102,13 +115,11 @@ class NameSearch {
     const BitSet<ObjectId> targets(snapshot_.objects.size(), reached);
     std::optional<Candidate> best;
     const auto offer = [&](FieldId field, bool isStatic) {
-      const auto [rank, owner, name] = rankOfField(heap_, field, isStatic);
+      const char* name = snapshot_.fields[field].name.c_str();
       const bool isFarEnd =
-          isList_ && std::ranges::any_of(std::array{"tail", "last"}, [&, own = name](const char* word) {
-            return strcasestr(std::string(own).c_str(), word) != nullptr;
-          });
-      const Candidate candidate{{rank, isFarEnd, owner, name}, field};
-      if (!best || candidate.rank < best->rank) best = candidate;
+          isList_ && (strcasestr(name, "tail") != nullptr || strcasestr(name, "last") != nullptr);
+      const Candidate candidate{rankOfField(heap_, field, isStatic), isFarEnd, field};
+      if (!best || candidate.order() < best->order()) best = candidate;
     };
     for (const Root& root : snapshot_.roots) {
       if (isSome(root.field) && isSome(root.object) && targets.contains(root.object)) offer(root.field, true);
@@ -185,7 +196,8 @@ HolderName findName(const Heap& heap, ShapeId shape) {
     const bool isLocal =
         holder.kind == HolderKind::Local && traits.isProgramMethod(heap.snapshot().roots[first.root].method);
     return {placeName(heap, first.holder),
-            isLocal || (isSome(holder.field) && std::get<0>(rankOfField(heap, holder.field, true)) == 0)};
+            isLocal || (isSome(holder.field) &&
+                        rankOfField(heap, holder.field, true).kind == FieldRank::ProgramStatic)};
   }
   if (heap.snapshot().provenance.has(Fact::Fields)) return NameSearch(heap, entry).run();
   // Without fields, a holder is named after its owner's type, and only statics have names of their own.

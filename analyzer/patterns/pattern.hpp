@@ -47,6 +47,8 @@ struct Pattern {
   std::string calls;   ///< Joins `says` and the program's callback.
   std::string holder;  ///< A name for the holder, instead of its field's.
   std::string advice;
+  /// The class among what the members carry that is to be named, where none is the program's.
+  std::string victim;
 
   std::uint64_t limit = 0;
   std::uint64_t lifetimeMs = 0;

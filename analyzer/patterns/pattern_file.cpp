@@ -25,7 +25,7 @@ std::string placeOf(const toml::source_region& source) {
 }
 
 Pattern patternIn(const toml::node& node, const Words& rules) {
-  Words keys = {"rule",     "says",      "calls",   "holder",     "advice",       "limit",
+  Words keys = {"rule",     "says",      "calls",   "holder",     "advice",       "victim", "limit",
                 "lifetime", "warn_from", "generic", "only_warns", "registration", "package"};
   keys.insert(keys.end(), kAspectNames.begin(), kAspectNames.end());
   const SettingsTable table(node, "pattern", keys);
@@ -34,6 +34,7 @@ Pattern patternIn(const toml::node& node, const Words& rules) {
                   .calls = table.text("calls"),
                   .holder = table.text("holder"),
                   .advice = table.text("advice"),
+                  .victim = table.text("victim"),
                   .limit = table.amount("limit", parseCount),
                   .warnFrom = table.amount("warn_from", parseCount),
                   .isGeneric = table.flag("generic"),

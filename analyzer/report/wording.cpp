@@ -108,13 +108,10 @@ std::string countedVictims(const Finding& finding) {
 std::vector<std::string> evidenceOf(const Finding& finding) {
   std::vector<std::string> sentences;
   if (!finding.says.empty()) {
-    // A collection of numbers gains items, and no objects.
-    const bool countsItems =
-        finding.grounds && finding.grounds->members > 4 * finding.count && finding.rule != "growing-buffer";
-    sentences.push_back(fmt::format(
-        "{}{} {}{}.", countsItems ? formatQuantity(finding.grounds->members, "item") + " in " : "",
-        countedVictims(finding), finding.says,
-        finding.callback.empty() ? "" : finding.calls + finding.callback));
+    sentences.push_back(fmt::format("{}{} {}{}.",
+                                    finding.items != 0 ? formatQuantity(finding.items, "item") + " in " : "",
+                                    countedVictims(finding), finding.says,
+                                    finding.callback.empty() ? "" : finding.calls + finding.callback));
   }
   if (finding.disposed != 0)
     sentences.push_back(fmt::format("{} of them {} disposed.", formatCount(finding.disposed),

@@ -285,7 +285,8 @@ Verdict judgeEvidence(const HolderHistory& history) {
   if (history.readings.size() == 1) {
     const bool areFinished =
         history.finished >= history.expected.floor && history.finished * 2 >= history.last().count;
-    const bool isUndecided = byAges.reason == Reason::AgesUnknown || byAges.state() == State::Unclear;
+    const bool isUndecided =
+        !byAges.isLeak() && !(byAges.state() == State::TurningOver && usuallyDie(history));
     return areFinished && isUndecided ? Verdict{Reason::Finished, history.finished} : byAges;
   }
   const Verdict bySeries =

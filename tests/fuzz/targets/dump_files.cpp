@@ -1,10 +1,10 @@
 #include <sys/mman.h>
 
+#include "analyzer/diagnosis/diagnose.hpp"
 #include "analyzer/inspect/gcroot_report.hpp"
 #include "analyzer/inspect/heap_report.hpp"
 #include "analyzer/inspect/verification.hpp"
 #include "analyzer/report/findings_report.hpp"
-#include "analyzer/rules/diagnose.hpp"
 #include "dumpfmt/base/checksum.hpp"
 #include "dumpfmt/format/sections.hpp"
 #include "dumpfmt/import/gcdump/gcdump_file.hpp"
