@@ -110,8 +110,10 @@ std::optional<Allowance> MemoryBudget::Group::allowance() const {
   // Mapped files are mostly running code, which would only be read in again.
   const std::uint64_t cache = excessOf(figure(dialect->activeCacheKey) + figure(dialect->inactiveCacheKey),
                                        figure(dialect->mappedCacheKey));
+  // Version 2 also tells how much is the kernel's cache of names and inodes.
+  const std::uint64_t reclaimable = cache + figure("slab_reclaimable ");
   const std::uint64_t usage = leadingNumber(readKernelFile(folder + dialect->usageFile));
-  return Allowance{Allowance::Kind::Container, limit, excessOf(limit, excessOf(usage, cache))};
+  return Allowance{Allowance::Kind::Container, limit, excessOf(limit, excessOf(usage, reclaimable))};
 }
 
 std::vector<Allowance> MemoryBudget::allowances() const {

@@ -13,8 +13,6 @@ constexpr std::uint64_t kMegabyte = 1'000'000;
 /// For the names of types, a slice of the heap, and the compressor.
 constexpr std::uint64_t kChildsBasicNeed = 5 * kMegabyte;
 
-const std::string kTooLittle = "too little memory for a snapshot";
-
 std::string inMegabytes(std::uint64_t bytes) {
   return std::to_string(bytes / kMegabyte) + " MB";
 }
@@ -29,12 +27,12 @@ std::string describeRoom(const Allowance& allowance) {
 
 void requireRoom(const Allowance& allowance, std::uint64_t needed) {
   if (allowance.room >= needed) return;
-  throw Error(kTooLittle + ": " + describeRoom(allowance) + ", and it needs at least " +
+  throw Error("too little memory for a snapshot: " + describeRoom(allowance) + ", and it needs at least " +
               inMegabytes(needed + kMegabyte - 1));
 }
 
 [[noreturn]] void askForPause(const Allowance& allowance) {
-  throw NeedsPause(kTooLittle + " while the program runs: " + describeRoom(allowance) +
+  throw NeedsPause("too little memory for a snapshot while the program runs: " + describeRoom(allowance) +
                    ". One that keeps the program paused throughout needs far less; --pause allows that");
 }
 
@@ -95,7 +93,7 @@ void MemoryGuard::check() const {
   const Allowance allowance = budget_.tightest();
   if (allowance.room >= reserve_) return;
   if (method_ != Method::Paused) askForPause(allowance);
-  throw Error(kTooLittle + ": it was stopped, as only " + describeRoom(allowance));
+  throw Error("too little memory for a snapshot: it was stopped, as only " + describeRoom(allowance));
 }
 
 }  // namespace gcdump

@@ -56,8 +56,12 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   layer_.identity.snapshotTaken(++sequence_, job.layout);
   const auto awaitChild = [&] { return fromMessage<SnapshotResult>(attempt.awaitMessage(*child, guard)); };
 
-  // Until the child has let go of the program's files, the program could trip over them.
-  awaitChild();
+  // Until the child has let go of the program's files, the program could trip over them. The wait is
+  // bounded, since a library's fork handler may hang in the child.
+  constexpr std::chrono::seconds kPatienceWithChild{10};
+  const std::optional<Message> released = child->receive(kPatienceWithChild);
+  if (!released) throw Error("the snapshot's process did not get started");
+  fromMessage<SnapshotResult>(*released);
   if (guard.method() == MemoryGuard::Method::Paused) {
     SnapshotResult result = awaitChild();
     child.reset();

@@ -59,13 +59,27 @@ def test_a_busy_program_in_a_nearly_full_container(strained, tmp_path, percent, 
                 before = peak()
                 printed = gcdump("collect", "-p", program.pid, "--pause", "-o", tmp_path / "a.dump").stdout
                 figures.append((peak() - before, float(re.findall(r"paused for ([\d.]+) ms", printed)[0])))
-            assert count_of(tmp_path / "a.dump", "Strained.Cache.Entry") == 6_500_000
+            # One more may be on its way into the cache.
+            assert count_of(tmp_path / "a.dump", "Strained.Cache.Entry") in (6_500_000, 6_500_001)
         gcdump("verify", tmp_path / "a.dump")
         extras, pauses = map(sorted, zip(*figures))
         print(f"{percent}% of {limit / 1e6:.0f} MB, {dumps} dumps; median and most:", end=" ")
         print(
             f"{extras[dumps // 2] / 1e6:.1f} and {extras[-1] / 1e6:.1f} MB, {pauses[dumps // 2]} and {pauses[-1]} ms"
         )
+
+
+@pytest.mark.parametrize("dumps", [5, pytest.param(200, marks=pytest.mark.soak)])
+def test_a_paused_walk_is_sound_while_code_comes_and_goes(tmp_path, dumps):
+    """Such a walk reads the runtime's types in place, where any other has a copy."""
+    with contained(build("tests/programs/Recorded"), tmp_path) as (program, group):
+        program.step("fill 150")
+        program.step("busy")
+        for _ in range(dumps):
+            # Too little for a second copy of the process.
+            group.leave_room(150)
+            gcdump("verify", program.collect(tmp_path / "a.dump", "--pause"))
+            program.step("progress")
 
 
 def test_a_long_array_of_strings_in_a_nearly_full_container(strained, tmp_path):
@@ -199,6 +213,39 @@ def test_a_crash_core_keeps_what_the_stacks_of_throwing_threads_hold(strained, t
     """The runtime's debugging library crashes on such stacks."""
     core = crash_core(strained, tmp_path, "nested", **LIMITED_HEAP)
     assert count_of(core, "System.Byte[]") > 100
+
+
+@pytest.mark.parametrize("times", [1, pytest.param(10, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("source", ["recorder", "core"])
+@pytest.mark.parametrize("mode", ["background", "server"])
+@pytest.mark.parametrize(
+    "kind, culprit", [("small", "s_small"), ("large", "s_large"), ("threads", "s_shared")]
+)
+def test_the_culprit_comes_first(strained, tmp_path, kind, culprit, mode, source, times):
+    for _ in range(times):
+        if source == "core":
+            crash_core(strained, tmp_path, kind, **LIMITED_HEAP, **GC_MODES[mode])
+        else:
+            run_out(strained, tmp_path, kind, GCDUMP, "run", "--", **LIMITED_HEAP, **GC_MODES[mode])
+        (dump,) = tmp_path.iterdir()
+        result = report("leaks", dump)
+        assert f"Strained.Exhaustion.{culprit}" in result["findings"][0]["holder"]
+        assert "Memory ran out, against the heap's hard limit of 67.1 MB" in result["conclusion"]
+        dump.unlink()
+
+
+@pytest.mark.parametrize("kind, has_run_out", [("parallel", True), ("throw", False)])
+def test_a_crash_is_put_down_to_memory_by_its_exception(strained, tmp_path, kind, has_run_out):
+    conclusion = report("leaks", crash_core(strained, tmp_path, kind, **LIMITED_HEAP))["conclusion"]
+    assert ("Memory ran out" in conclusion) == has_run_out
+    assert "second dump" not in conclusion
+
+
+def test_the_limit_of_a_container_is_named(strained, tmp_path):
+    with contained(strained, tmp_path, 200) as (program, _):
+        program.step("small 1")
+    (dump,) = tmp_path.iterdir()
+    assert "container's limit of 200" in report("leaks", dump)["conclusion"]
 
 
 def await_dump(folder):

@@ -35,6 +35,8 @@ internal static class Tool
             "-o",
             path,
             "--quiet",
+            // A test would rather wait than go without its dump where memory is short.
+            "--pause",
             $"--label={label}",
             .. settling,
         ];

@@ -73,9 +73,9 @@ std::string withSoundChecksums(Bytes input) {
     const auto width = directory.read<std::uint8_t>();
     directory.take(1);
     const std::uint64_t size = directory.read<std::uint64_t>() * width;
-    Cursor blocks(input, "input");
-    blocks.seek(directory.read<std::uint64_t>());
     for (std::uint64_t done = 0; done < size; done += kBlockSize) {
+      Cursor blocks(input, "input");
+      blocks.seek(directory.read<std::uint64_t>());
       const Bytes block = blocks.take(directory.read<std::uint32_t>());
       directory.take(sizeof(std::uint64_t));
       putChecksum(directory.offset() - sizeof(std::uint64_t), block);

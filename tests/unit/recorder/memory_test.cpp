@@ -32,10 +32,10 @@ TEST_CASE("the limit of an enclosing group counts, and cached files that are not
   const Pod pod;
   pod.use(900);
   pod.write("groups/pod/memory.stat",
-            "inactive_file 200000000\nactive_file 100000000\nfile_mapped 50000000\n");
+            "inactive_file 200000000\nactive_file 100000000\nfile_mapped 50000000\nslab_reclaimable 7\n");
   const MemoryBudget budget(pod.path());
   CHECK(budget.containerLimit() == 1'000'000'000);
-  CHECK(budget.room() == 350'000'000);
+  CHECK(budget.room() == 350'000'007);
 }
 
 TEST_CASE("version 1 is read where a container has only its own group mounted") {
