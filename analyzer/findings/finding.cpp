@@ -68,9 +68,11 @@ std::string_view confidenceName(Confidence confidence) {
 }
 
 void sortFindings(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, [](const Finding& one, const Finding& other) {
-    return std::tie(one.severity, one.confidence, other.bytesGrowth, other.bytes, one.rule, one.holder) <
-           std::tie(other.severity, other.confidence, one.bytesGrowth, one.bytes, other.rule, other.holder);
+  std::ranges::stable_sort(findings, {}, [](const Finding& each) {
+    const double pace =
+        each.grounds && each.grounds->verdict.isLeak() ? each.grounds->verdict.bytesPerMinute : 0;
+    return std::tuple(each.severity, each.confidence, -each.bytesGrowth, -pace, ~each.bytes,
+                      std::string_view(each.rule), std::string_view(each.holder));
   });
 }
 

@@ -13,8 +13,9 @@ namespace {
 
 /// A library's own caches and pools warm up with the load, so it takes this many times the evidence.
 constexpr std::uint64_t kLibraryFactor = 10;
+constexpr std::uint64_t kLibraryLeastBytes = 100'000;
 /// A source that cannot tell which members expire takes this many times the swing.
-constexpr std::uint64_t kBlindFactor = 3;
+constexpr std::uint64_t kBlindFactor = 4;
 /// Undecided growth is a warning from this share of all growth on.
 constexpr std::int64_t kRealShare = 10;
 constexpr std::int64_t kLibraryWarningBytes = 4'000'000;
@@ -127,6 +128,7 @@ class HolderJudge {
     if (!suspect.isPrograms) {
       expected.floor *= kLibraryFactor;
       expected.swing *= kLibraryFactor;
+      expected.leastBytes = kLibraryLeastBytes;
     }
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.

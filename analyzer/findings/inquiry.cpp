@@ -6,18 +6,13 @@
 #include "analyzer/holders/shape_path.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
+#include "analyzer/text/type_names.hpp"
 
 namespace gcdump {
 namespace {
 
 /// How many owners above a shape still count as holding it.
 constexpr int kOwnersToAsk = 3;
-
-bool namesPool(std::string_view name) {
-  const bool hasWord =
-      name.find("Pool") != std::string_view::npos || name.find("_pool") != std::string_view::npos;
-  return hasWord && name.find("ThreadPool") == std::string_view::npos;
-}
 
 }  // namespace
 

@@ -52,13 +52,9 @@ class Examiner {
           matchesGlob(suspect_.pattern.victim, classNameOf(typeOf(kind).name)))
         suspect_.victims = kind.shapes;
     }
-    suspect_.isPrograms |= !suspect_.pattern.isGeneric && suspect_.pattern.limit == 0;
-    for (const ObjectId owner :
-         std::span(suspect_.name.owners).first(std::min<std::size_t>(suspect_.name.owners.size(), 2)))
-      suspect_.declaredLimit = std::max(suspect_.declaredLimit, declaredLimitOf(snapshot_, owner));
-    suspect_.declaredLimit =
-        std::max(suspect_.declaredLimit, declaredLimitOf(snapshot_, tree_.shapes[entry()].example));
-    if (suspect_.declaredLimit > kMaxDeclaredLimit) suspect_.declaredLimit = 0;
+    // Many kinds of thing in one place, a few of each, are no misuse of it.
+    suspect_.isPrograms |= !suspect_.pattern.isGeneric && suspect_.pattern.limit == 0 && members_.weight > 1;
+    suspect_.declaredLimit = declaredLimit();
     return std::move(suspect_);
   }
 
@@ -66,6 +62,42 @@ class Examiner {
   TypeId typeOf(ShapeId shape) const { return tree_.shapes[shape].type; }
   const Type& typeOf(const Kind& kind) const { return snapshot_.types[typeOf(kind.shapes.front())]; }
   ShapeId entry() const { return tree_.entryOf(suspect_.member()); }
+
+  /// What an array has room for, if it is never replaced by a longer one: its field is read-only, or it had
+  /// this length while it was less than half full, which one that doubles never is. Else 0.
+  std::uint64_t fixedCapacity() const {
+    const Shape& array = tree_.shapes[entry()];
+    const Type& type = snapshot_.types[array.type];
+    if (type.kind != TypeKind::Array || tree_.holders[suspect_.holder].kind == HolderKind::Handles ||
+        array.count != 1)
+      return 0;
+    const std::uint64_t capacity = snapshot_.provenance.has(Fact::Lengths)
+                                       ? snapshot_.objects.lengths[array.example] * type.slots.size()
+                                       : array.bytes / sizeof(Address);
+    bool isFixed = isSome(array.field) && snapshot_.fields[array.field].isReadOnly;
+    for (std::size_t dump = 0; dump < inquiry_.ledger.dumps(); ++dump) {
+      const Content then = inquiry_.ledger.contentOf(entry(), dump);
+      isFixed |= then.bytes == array.bytes && inquiry_.ledger.holdingOf(suspect_.holder, dump).objects * 2 *
+                                                      std::max<std::size_t>(type.slots.size(), 1) <
+                                                  capacity;
+    }
+    return isFixed && inquiry_.ledger.holdingOf(suspect_.holder, inquiry_.ledger.dumps() - 1).items == 0
+               ? capacity
+               : 0;
+  }
+
+  std::uint64_t declaredLimit() const {
+    constexpr std::size_t kOwnersToAsk = 2;
+    const Shape& first = tree_.shapes[entry()];
+    std::vector<ObjectId> asked = suspect_.name.owners;
+    asked.resize(std::min(asked.size(), kOwnersToAsk));
+    asked.push_back(first.example);
+    if (isSome(first.parent)) asked.push_back(tree_.shapes[first.parent].example);
+    std::uint64_t limit = fixedCapacity();
+    for (const ObjectId object : asked)
+      limit = std::max(limit, declaredLimitOf(snapshot_, object) * first.starts);
+    return limit <= kMaxDeclaredLimit ? limit : 0;
+  }
 
   std::vector<Kind> kindsAmong(std::span<const ShapeId> shapes) const {
     std::map<std::pair<HolderId, std::string_view>, Kind> kinds;
@@ -243,8 +275,10 @@ class Examiner {
         {"callbacks",
          isOfDelegates || (isSome(member.parent) && inquiry_.kindOf(member.parent) == TypeKind::Delegate)},
         {"collection", container.name.starts_with("System.Collections.")},
-        {"linked", first.owners >= 2 * first.starts},
+        {"linked", tree_.isLinked(entry())},
         {"keyed-by-code", isKeyedByCode()},
+        {"pooled",
+         !traits_.isProgramField(holder.field) && namesPool(placeName(inquiry_.heap, suspect_.holder))},
         {"buffer", isBuffer},
         {"large", isLarge},
         {"disposed", holding.disposed * 2 > members_.count},

@@ -1,5 +1,6 @@
 #include "analyzer/history/census.hpp"
 
+#include <numeric>
 #include <unordered_map>
 
 #include "analyzer/graph/type_totals.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 /// A cache entry that lives longer than this is as good as kept.
 constexpr std::uint32_t kMaxExpirySeconds = 600;
+/// More objects of a type than this that refer to their like are a graph, not lists.
+constexpr std::uint64_t kMaxNodesToFollow = 500'000;
 constexpr std::uint64_t kMinBytesToName = 1000;
 
 std::vector<Content> contentsOf(const Heap& heap, const std::function<Content(ShapeId)>& ofShape) {
@@ -29,6 +32,7 @@ std::vector<Content> contentsOf(const Heap& heap, const std::function<Content(Sh
     merged.back().count += content.count;
     merged.back().items += content.items;
     merged.back().totalBytes += content.totalBytes;
+    merged.back().bytes += content.bytes;
   }
   return merged;
 }
@@ -52,8 +56,10 @@ class CensusTaker {
     countObjects();
     readFacts();
     addUpShapes();
+    countLists();
     census_.contents = contentsOf(heap_, [&](ShapeId id) {
-      return Content{0, tree_.shapes[id].count, items_[id], tree_.shapes[id].totalBytes};
+      return Content{0, tree_.shapes[id].count, items_[id], tree_.shapes[id].totalBytes,
+                     tree_.shapes[id].bytes};
     });
     for (const HolderId holder : tree_.holders.ids()) endRun(holder);
     for (const auto& [key, objects] : byAge_)
@@ -177,6 +183,44 @@ class CensusTaker {
       // Handles of one kind have one owner, the process.
       if (tree_.holders[id].kind == HolderKind::Handles) holding.starts = holding.owners = 1;
       if (bytes[id] >= kMinBytesToName) holding.name = holderName(heap_, id);
+    }
+  }
+
+  /// A search may enter one list at many nodes, so shapes overcount the lists. This follows the links
+  /// instead.
+  void countLists() {
+    IdVector<TypeId, HolderId> listOf(snapshot_.types.size(), kNone<HolderId>);
+    for (const Shape& shape : tree_.shapes) {
+      if (tree_.holders[shape.holder].kind == HolderKind::Links &&
+          census_.holdings[shape.holder].starts > 1 &&
+          heap_.totals().byType[shape.type].liveCount <= kMaxNodesToFollow)
+        listOf[shape.type] = shape.holder;
+    }
+    const std::vector<ObjectId> nodes = instancesOf(heap_, [&](TypeId type) { return isSome(listOf[type]); });
+    const auto holderOf = [&](ObjectId object) { return listOf[snapshot_.objects.types[object]]; };
+    std::vector<std::size_t> leaders(nodes.size());
+    std::iota(leaders.begin(), leaders.end(), 0);
+    const auto leaderOf = [&](std::size_t node) {
+      while (leaders[node] != node) node = leaders[node] = leaders[leaders[node]];
+      return node;
+    };
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      for (const ObjectId next : snapshot_.objects.targetsOf(nodes[node])) {
+        if (holderOf(next) == holderOf(nodes[node]))
+          leaders[leaderOf(std::ranges::lower_bound(nodes, next) - nodes.begin())] = leaderOf(node);
+      }
+    }
+    std::vector<std::uint64_t> sizes(nodes.size());
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      ++sizes[leaderOf(node)];
+      Holding& holding = census_.holdings[holderOf(nodes[node])];
+      holding.starts = holding.largest = 0;
+    }
+    for (std::size_t node = 0; node < nodes.size(); ++node) {
+      if (sizes[node] < 2) continue;
+      Holding& holding = census_.holdings[holderOf(nodes[node])];
+      ++holding.starts;
+      holding.largest = std::max(holding.largest, sizes[node] - 1);
     }
   }
 

@@ -50,12 +50,14 @@ struct Content {
   std::uint64_t count = 0;
   std::uint64_t items = 0;
   std::uint64_t totalBytes = 0;
+  std::uint64_t bytes = 0;
 
   static void describe(auto& table) {
     table.member("key", &Content::key);
     table.member("count", &Content::count);
     table.member("items", &Content::items);
     table.member("total_bytes", &Content::totalBytes);
+    table.member("bytes", &Content::bytes);
   }
 };
 

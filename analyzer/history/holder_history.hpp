@@ -28,6 +28,8 @@ struct Cohort {
 struct Expectations {
   /// The size floor: fewer new members than this, with less than a megabyte, are no more than a warning.
   std::uint64_t floor = 10;
+  /// Nor are any number of them with fewer bytes than this.
+  std::uint64_t leastBytes = 0;
   /// By how much the count of a healthy holder may rise. It matters where survival is unknown.
   std::uint64_t swing = 100;
   std::uint64_t limit = 0;       ///< The most members that it takes, or 0.

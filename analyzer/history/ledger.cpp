@@ -106,11 +106,13 @@ bool Ledger::isPart(HolderId holder) const {
   const auto addedSince = [&](const Holding& then) {
     return changeBetween(membersOf(then, inItems), membersOf(last, inItems));
   };
+  const bool mayBeNewOwners =
+      last.largest <= kMaxMembersOfNewOwner &&
+      (tree_.holders[holder].kind != HolderKind::Links || holdingOf(holder, 0).starts == 0);
   // One owner that leaks must not pass for the norm among others that come and go.
   const std::uint64_t ofOthers = membersOf(last, inItems) - std::min(membersOf(last, inItems), last.largest);
-  const std::uint64_t ofNewOwner =
-      std::max({ofOthers / (std::max<std::uint64_t>(last.starts, 2) - 1),
-                last.largest <= kMaxMembersOfNewOwner ? last.largest : 0, std::uint64_t{1}});
+  const std::uint64_t ofNewOwner = std::max({ofOthers / (std::max<std::uint64_t>(last.starts, 2) - 1),
+                                             mayBeNewOwners ? last.largest : 0, std::uint64_t{1}});
   const auto ownGrowthSince = [&](const Holding& then) {
     return addedSince(then) -
            static_cast<std::int64_t>((last.starts - std::min(last.starts, then.starts)) * ofNewOwner);

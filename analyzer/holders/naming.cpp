@@ -34,7 +34,7 @@ class NameSearch {
         paths_(heap.paths()),
         tree_(ShapeTree::of(heap)),
         entry_(tree_.shapes[entry]),
-        isList_(entry_.owners >= 2 * entry_.starts && !isEvent()),
+        isList_(tree_.isLinked(entry) && !isEvent()),
         seen_(snapshot_.objects.size()) {
     const std::vector<ObjectId> objects = objectsOf(heap, std::span(&entry, 1));
     if (!isList_ && isSome(entry_.field) && paths_.shared.contains(entry_.example)) {
@@ -191,7 +191,7 @@ HolderName findName(const Heap& heap, ShapeId shape) {
   const Shape& first = tree.shapes[entry];
   const Holder& holder = tree.holderOf(entry);
   const bool isEvent = isSome(holder.field) && heap.snapshot().fields[holder.field].isEvent;
-  const bool isList = first.owners >= 2 * first.starts && !isEvent;
+  const bool isList = tree.isLinked(entry) && !isEvent;
   if (holder.isRoot() || (traits.isProgramField(holder.field) && !isList)) {
     const bool isLocal =
         holder.kind == HolderKind::Local && traits.isProgramMethod(heap.snapshot().roots[first.root].method);

@@ -100,6 +100,10 @@ struct ShapeTree {
   const Holder& holderOf(ShapeId shape) const { return holders[shapes[shape].holder]; }
   /// Whether the shape hangs directly from its holder, not from a container that the holder holds.
   bool isEntry(ShapeId shape) const { return shapes[shape].owners != 0; }
+  /// Of an entry: whether its objects lead on to each other, as in a hand-written list.
+  bool isLinked(ShapeId shape) const {
+    return holderOf(shape).kind == HolderKind::Links || shapes[shape].owners >= 2 * shapes[shape].starts;
+  }
   /// The shape at or above this one that hangs directly from its holder.
   ShapeId entryOf(ShapeId shape) const;
   /// The given shapes and all below them.

@@ -36,6 +36,12 @@ std::string suspendedMethodOf(std::string_view typeName) {
   return sourceMethodName(machine.starts_with('<') ? "." + std::string(machine) : machine, "MoveNext");
 }
 
+bool namesPool(std::string_view name) {
+  const bool hasWord =
+      name.find("Pool") != std::string_view::npos || name.find("_pool") != std::string_view::npos;
+  return hasWord && name.find("ThreadPool") == std::string_view::npos;
+}
+
 bool matchesGlob(std::string_view glob, std::string_view name) {
   std::size_t star = glob.find('*');
   if (star == std::string_view::npos) return glob == name;

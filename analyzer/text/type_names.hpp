@@ -16,6 +16,8 @@ std::string suspendedMethodOf(std::string_view typeName);
 inline bool isCompilerMade(std::string_view typeName) {
   return typeName.starts_with('<') || typeName.find(".<") != std::string_view::npos;
 }
+/// Of a type or a field.
+bool namesPool(std::string_view name);
 
 /// Only `*` is special, since type names have brackets in them.
 bool matchesGlob(std::string_view glob, std::string_view name);

@@ -97,11 +97,11 @@ std::optional<Ages> agesIn(const HolderHistory& history) {
 }
 
 bool usuallyDie(const HolderHistory& history) {
-  return history.siteSurvival.value_or(1) < 0.5;
+  return history.siteSurvival.value_or(1) < 0.3;
 }
 
 bool usuallyLive(const HolderHistory& history) {
-  return history.siteSurvival.value_or(0) >= 0.8;
+  return history.siteSurvival.value_or(0) >= 0.8 && history.births.size() >= kFewestSamples;
 }
 
 /// Loading at the start is spread over the work too, but takes one short stretch of time.
@@ -156,9 +156,7 @@ class SeriesJudge {
       : history_(history),
         readings_(history.readings),
         added_(real(history.last().count) - real(history.first().count)),
-        addedBytes_(real(history.last().bytes) - real(history.first().bytes)) {
-    for (const Reading& reading : readings_) counts_.add(real(reading.at.work), real(reading.count));
-  }
+        addedBytes_(real(history.last().bytes) - real(history.first().bytes)) {}
 
   Verdict judge() const {
     return {reason(), static_cast<std::uint64_t>(std::max(added_, 0.0)), false, history_.first().at};
@@ -191,7 +189,11 @@ class SeriesJudge {
     }
     if (left * 2 > real(then.count) || left > added_) return Reason::Replaced;
     const std::optional<Ages> ages = agesIn(history_);
-    const bool areYoung = ages && ages->areYoung() && !usuallyLive(history_);
+    // What was loaded at the start stays whatever comes later. What came after it, and stayed, is a sign.
+    const double sediment = history_.cohorts.empty() ? 0 : bornByFirstDump() - history_.cohorts.front().count;
+    const bool hasSediment =
+        hasWitness && sediment * 4 >= added_ / real(readings_.size() - 1) && sediment >= left * 4 + kFewest;
+    const bool areYoung = ages && ages->areYoung() && !usuallyLive(history_) && !hasSediment;
     if (areYoung && (usuallyDie(history_) || left * 5 > real(then.count))) return Reason::BornJustNow;
     if (history_.expected.mayLevelOff) {
       if (const std::optional<Reason> slowing = levellingOff()) return *slowing;
@@ -199,7 +201,8 @@ class SeriesJudge {
     // Members that were there before, in another holder, show no more than a count does.
     const double newborn = real(history_.last().count) - bornByFirstDump();
     const bool areNew = newborn * 4 >= added_;
-    if (hasWitness ? areNew && !areYoung && !(usuallyDie(history_) && !ages) : ages && usuallyLive(history_))
+    if (hasWitness ? areNew && !areYoung && (hasSediment || ages || !usuallyDie(history_))
+                   : ages && usuallyLive(history_))
       return Reason::OldOnesStay;
     // One rise proves nothing where other evidence speaks against it.
     const bool isDoubtful = !areNew || areYoung || usuallyDie(history_);
@@ -221,10 +224,15 @@ class SeriesJudge {
     const bool mayBeIdle = !history_.knowsWork && beforeLast.count == history_.last().count;
     const double start = workAt(0);
     const double end = mayBeIdle ? real(beforeLast.at.work) : workAt(1);
-    const double bend = std::lerp(start, end, 0.6);
-    const double late = counts_.end() - counts_.at(bend);
-    const double early = counts_.at(bend) - real(history_.first().count);
-    if (end == start || late / 0.4 >= early / 0.6 * kSlowedPace) return std::nullopt;
+    // The paces before and after the dump that is nearest to 60% of the work, if that is not too near an end.
+    const auto distance = [&](const Reading& reading) {
+      return std::abs(real(reading.at.work) - std::lerp(start, end, 0.6));
+    };
+    const Reading& bend = *std::ranges::min_element(readings_.begin() + 1, readings_.end() - 1, {}, distance);
+    const double share = (real(bend.at.work) - start) / (end - start);
+    const double early = real(bend.count) - real(history_.first().count);
+    if (!(share >= 0.1 && share <= 0.95) || (added_ - early) / (1 - share) >= early / share * kSlowedPace)
+      return std::nullopt;
     const bool evicts = history_.knowsSurvival && beforeLast.stillThere < beforeLast.count;
     return evicts || readings_.size() > 3 ? Reason::Slowed : Reason::Paused;
   }
@@ -259,7 +267,6 @@ class SeriesJudge {
   const std::vector<Reading>& readings_;
   const double added_;
   const double addedBytes_;
-  Curve counts_;
 };
 
 /// A short or idle series may hide what ages show. It refutes them only if it saw far less than they predict.
@@ -267,7 +274,9 @@ bool refutes(const HolderHistory& history, const Verdict& bySeries, const Verdic
   const Moment& now = history.last().at;
   const double share = real(now.work - history.first().at.work) / real(now.work - byAges.since.work);
   const double predicted = real(byAges.added) * std::min(share, 1.0);
-  return bySeries.state() == State::Levelled ||
+  const bool sawThemLeave =
+      bySeries.state() == State::TurningOver && byAges.since.work >= history.first().at.work;
+  return bySeries.state() == State::Levelled || sawThemLeave ||
          (predicted >= kFewest && real(bySeries.added) < predicted * kSlowedPace);
 }
 
@@ -276,7 +285,8 @@ Verdict judgeEvidence(const HolderHistory& history) {
     const double minutes =
         real(history.last().at.timeMs - std::min(verdict.since.timeMs, history.last().at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
-    verdict.isBelowFloor = verdict.added < history.expected.floor && bytes < kFloorBytes;
+    verdict.isBelowFloor = (verdict.added < history.expected.floor && bytes < kFloorBytes) ||
+                           (history.expected.leastBytes != 0 && bytes < real(history.expected.leastBytes));
     return verdict;
   };
   Verdict byAges = judgeAges(history);

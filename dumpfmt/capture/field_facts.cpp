@@ -58,6 +58,13 @@ constexpr auto kFactSources = std::to_array<FactSource>({
 constexpr auto kDisposedFlags = std::to_array<std::string_view>(
     {"disposed", "isdisposed", "disposedvalue", "wasdisposed", "hasbeendisposed", "alreadydisposed"});
 
+/// In a class that is named as a store, an int of one of these names that never changes is its limit. In any
+/// other class it might be a user's data.
+constexpr auto kStoreWords = std::to_array<std::string_view>(
+    {"Cache", "Lru", "LRU", "Buffer", "Pool", "Queue", "Ring", "Recent", "History", "Bounded"});
+constexpr auto kLimitNames = std::to_array<std::string_view>(
+    {"capacity", "maxcapacity", "limit", "sizelimit", "maxsize", "maxcount", "maxitems", "maxentries"});
+
 constexpr std::uint32_t kTableReferences = 4, kMaxLocks = 1 << 16;
 
 bool liesInside(const LoadedType& type, std::uint64_t offset, std::uint32_t size) {
@@ -69,14 +76,22 @@ std::uint32_t sizeRead(Reading reading) {
   return reading == Reading::ByteSet || reading == Reading::ByteClear ? 1 : sizeof(std::uint32_t);
 }
 
-void addDisposedFlags(TypeSystem& types, const LoadedType& owner, std::vector<FactProbe>& probes) {
+void addNamedFacts(TypeSystem& types, const LoadedType& owner, std::vector<FactProbe>& probes) {
   using metadata::ElementType;
+  const std::string_view name = std::string_view(owner.name->text).substr(0, owner.name->text.find('<'));
+  const bool isStore = std::ranges::any_of(kStoreWords, [&](std::string_view word) {
+    return name.find(word, name.rfind('.') + 1) != std::string_view::npos;
+  });
   for (const LoadedField& field : types.fieldsOf(owner)) {
     const bool isBool = field.is(ElementType::Boolean);
     if (field.storage != RuntimeField::Storage::Instance || (!isBool && !field.is(ElementType::I4))) continue;
     if (std::ranges::find(kDisposedFlags, metadata::plainFieldName(field.name)) != kDisposedFlags.end()) {
       probes.push_back({FieldFact::Disposed, isBool ? Reading::ByteSet : Reading::NumberSet, field.offset});
     }
+    const bool isFixed = field.isReadOnly || field.name.ends_with(">P");
+    if (isStore && isFixed && !isBool &&
+        std::ranges::count(kLimitNames, metadata::plainFieldName(field.name)) != 0)
+      probes.push_back({FieldFact::Limit, Reading::Number, field.offset});
   }
 }
 
@@ -146,7 +161,7 @@ std::optional<std::uint32_t> FactProbe::read(ObjectBytes object, const Memory& m
 std::vector<FactProbe> factProbesOf(TypeSystem& types, const LoadedType& type) {
   std::vector<FactProbe> probes;
   for (const LoadedType* owner : types.chainOf(type)) {
-    addDisposedFlags(types, *owner, probes);
+    addNamedFacts(types, *owner, probes);
     for (const FactSource& source : kFactSources) {
       const auto probe = owner->isNamed(source.type) ? probeFor(types, *owner, source) : std::nullopt;
       if (probe) probes.push_back(*probe);

@@ -30,7 +30,8 @@ Field describeField(const LoadedField& field, TypeId declaringType) {
           .typeName = field.type->text,
           .offset = field.storage == RuntimeField::Storage::Instance ? field.offset : 0,
           .elementType = field.elementType,
-          .isEvent = field.isEvent};
+          .isEvent = field.isEvent,
+          .isReadOnly = field.isReadOnly};
 }
 
 struct Embedded {

@@ -136,6 +136,9 @@ std::vector<LoadedField> TypeSystem::readFields(const LoadedType& layout, const 
     const std::string_view name = layout.definitions().text(field.token, metadata::kFieldName);
     fields.push_back({field, name.empty() ? "?" : name,
                       readFieldType(layout.definitions(), field.token, exact.arguments)});
+    constexpr std::uint32_t kInitOnly = 0x20;
+    fields.back().isReadOnly =
+        (layout.definitions().value(field.token, metadata::kFieldFlags) & kInitOnly) != 0;
   }
   markEvents(layout, exact.arguments, fields);
   return fields;

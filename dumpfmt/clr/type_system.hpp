@@ -39,6 +39,7 @@ struct LoadedField : RuntimeField {
   std::string_view name;
   metadata::TypeNamePtr type;
   bool isEvent = false;
+  bool isReadOnly = false;
 
   bool is(metadata::ElementType stored) const { return elementType == raw(stored); }
   /// A reference or a struct. Statics of these two kinds count from the static base; a struct is boxed there.

@@ -75,7 +75,8 @@ std::vector<Token> Definitions::listOf(Token owner, Attribute first, Table point
 }
 
 std::string plainFieldName(std::string_view name) {
-  if (name.starts_with('<') && name.ends_with(">k__BackingField")) name = name.substr(1, name.rfind('>') - 1);
+  if (name.starts_with('<') && (name.ends_with(">k__BackingField") || name.ends_with(">P")))
+    name = name.substr(1, name.rfind('>') - 1);
   if (name.starts_with("m_") || name.starts_with("s_")) name.remove_prefix(2);
   std::string plain;
   for (const char letter : name) {

@@ -44,7 +44,8 @@ inline constexpr Attribute kTypeRefScope{Table::TypeRef, 0}, kTypeRefName{Table:
     kTypeRefNamespace{Table::TypeRef, 2};
 inline constexpr Attribute kTypeName{Table::TypeDef, 1}, kTypeNamespace{Table::TypeDef, 2},
     kTypeMethods{Table::TypeDef, 5}, kTypeSpecSignature{Table::TypeSpec, 0};
-inline constexpr Attribute kFieldName{Table::Field, 1}, kFieldSignature{Table::Field, 2};
+inline constexpr Attribute kFieldFlags{Table::Field, 0}, kFieldName{Table::Field, 1},
+    kFieldSignature{Table::Field, 2};
 inline constexpr Attribute kMethodRva{Table::MethodDef, 0}, kMethodFlags{Table::MethodDef, 2},
     kMethodName{Table::MethodDef, 3}, kMethodSignature{Table::MethodDef, 4},
     kMethodSpecMethod{Table::MethodSpec, 0};

@@ -75,6 +75,7 @@ struct Field {
   std::uint32_t offset = 0;
   std::uint8_t elementType = 0;  ///< ECMA-335's ELEMENT_TYPE code of what is stored.
   bool isEvent = false;          ///< The declaring type has an event that this field backs.
+  bool isReadOnly = false;
 
   static void describe(auto& table) {
     table.member("name", &Field::name);
@@ -83,6 +84,7 @@ struct Field {
     table.member("offset", &Field::offset);
     table.member("element_type", &Field::elementType);
     table.member("is_event", &Field::isEvent);
+    table.member("is_read_only", &Field::isReadOnly);
   }
 };
 

@@ -12,7 +12,7 @@ Each table is a case, or a bug of the service. The healthy service is `[none]`. 
                finding. `none`: there is no leak.
     culprit    A regular expression, searched in a finding's holder, type, other holders, evidence and
                allocating method, each on a line of its own.
-    line       How the name of the allocating file ends.
+    line       How the name of the allocating file ends, as a regular expression.
     advice     A regular expression, searched in the advice.
     source     The public report that the case reproduces.
     twin       Whether `CASE fixed` exists. Its truth is `none`.
