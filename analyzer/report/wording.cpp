@@ -30,14 +30,16 @@ std::string courseOf(const Finding& finding) {
   return fmt::format("From dump to dump: {}.", fmt::join(steps, " -> "));
 }
 
-std::string whatWouldDecide(const Grounds& grounds) {
+std::string whatWouldDecide(const Grounds& grounds, bool mayBeCache) {
   if (grounds.verdict.reason == Reason::SurvivalUnknown)
     return " More dumps would decide it, and recorded ones show whether the same objects stay.";
   if (grounds.verdict.state() == State::Unclear)
     return " Another dump, after more of the same work, would decide it.";
   if (grounds.verdict.state() != State::Accumulating) return "";
   if (grounds.verdict.isBelowFloor) return " That is too little to be sure of.";
-  return grounds.dumps == 2 ? " A cache that is still filling looks the same, until a later dump." : "";
+  return grounds.dumps == 2 && mayBeCache
+             ? " A cache that is still filling looks the same, until a later dump."
+             : "";
 }
 
 }  // namespace
@@ -122,7 +124,7 @@ std::vector<std::string> evidenceOf(const Finding& finding) {
   if (saysMore) {
     std::string reason = reasonOf(*finding.grounds);
     reason.front() = static_cast<char>(std::toupper(reason.front()));
-    sentences.push_back(reason + "." + whatWouldDecide(*finding.grounds));
+    sentences.push_back(reason + "." + whatWouldDecide(*finding.grounds, !finding.isRegistration));
   }
   if (finding.countHistory.size() > 2 && (finding.countGrowth > 0 || !finding.bytesHistory.empty()))
     sentences.push_back(courseOf(finding));
