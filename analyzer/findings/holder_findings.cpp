@@ -7,12 +7,14 @@
 #include "analyzer/holders/sharing.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
+#include "analyzer/text/type_names.hpp"
 
 namespace gcdump {
 namespace {
 
 /// A library's own caches and pools warm up with the load, so it takes this many times the evidence.
 constexpr std::uint64_t kLibraryFactor = 10;
+/// And this many bytes, or a hundredth of a small heap.
 constexpr std::uint64_t kLibraryLeastBytes = 100'000;
 /// A source that cannot tell which members expire takes this many times the swing.
 constexpr std::uint64_t kBlindFactor = 4;
@@ -128,7 +130,7 @@ class HolderJudge {
     if (!suspect.isPrograms) {
       expected.floor *= kLibraryFactor;
       expected.swing *= kLibraryFactor;
-      expected.leastBytes = kLibraryLeastBytes;
+      expected.leastBytes = std::min(kLibraryLeastBytes, inquiry_.series.after().totals.liveBytes / 100);
     }
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.
@@ -241,14 +243,17 @@ class HolderJudge {
   /// Holders that lie inside each other, share their members or have one name are one bug.
   std::vector<Suspect> joinBugs(std::vector<Suspect> suspects) const {
     std::vector<std::set<AccountId>> around;
-    around.reserve(suspects.size());
-    for (const Suspect& suspect : suspects)
+    std::vector<std::string> titles;
+    for (const Suspect& suspect : suspects) {
       around.push_back(suspects.size() > 1 ? accountsAround(suspect) : std::set<AccountId>{});
+      // One field of a library's generic class is one place, whatever its type arguments.
+      titles.push_back(suspect.isPrograms ? suspect.title() : withoutTypeArguments(suspect.title()));
+    }
     std::vector<std::size_t> bug(suspects.size());
     std::iota(bug.begin(), bug.end(), 0);
     for (std::size_t one = 0; one < suspects.size(); ++one) {
       for (std::size_t other = 0; other < suspects.size(); ++other) {
-        if (suspects[one].title() == suspects[other].title() || around[one].contains(suspects[other].account))
+        if (titles[one] == titles[other] || around[one].contains(suspects[other].account))
           std::ranges::replace(bug, std::size_t{bug[one]}, std::size_t{bug[other]});
       }
     }

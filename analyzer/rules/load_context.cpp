@@ -76,6 +76,22 @@ bool leadsToLoaders(const Inquiry& inquiry, const Suspect& suspect) {
   return isFound;
 }
 
+/// Whether a member describes code of a collectible assembly, as a Type or a PropertyInfo does: a loader is
+/// then a few references away, whichever holder it is booked to.
+bool describesCollectibleCode(const Inquiry& inquiry, const Suspect& suspect) {
+  constexpr std::size_t kMaxNear = 32;
+  const Snapshot& snapshot = inquiry.snapshot;
+  const std::vector<ObjectId> members = objectsOf(inquiry.heap, suspect.members);
+  std::vector<ObjectId> near = {members[members.size() / 2]};
+  for (std::size_t next = 0; next < std::min(near.size(), kMaxNear); ++next) {
+    const std::span<const ObjectId> targets = snapshot.objects.targetsOf(near[next]);
+    std::ranges::copy(targets.first(std::min(targets.size(), kMaxNear)), std::back_inserter(near));
+  }
+  return !suspect.isPrograms && std::ranges::any_of(near, [&](ObjectId object) {
+    return snapshot.typeOf(object).name == kLoaderType;
+  });
+}
+
 void checkLoadContexts(Inquiry& inquiry) {
   const std::vector<ObjectId> unloading = unloadingContexts(inquiry);
   excuseRuntimesHandles(inquiry, unloading);
@@ -107,7 +123,8 @@ void checkLoadContexts(Inquiry& inquiry) {
   judgeFigure(loaders, kMinAddedContexts, finding);
   if (!loaders.isSeries() && inquiry.rootKindOf(shape) != RootKind::Stack) finding.severity = Severity::Leak;
   inquiry.takeSymptoms(finding, [&](const Suspect& suspect) {
-    return areContexts(inquiry, suspect) || leadsToLoaders(inquiry, suspect);
+    return areContexts(inquiry, suspect) || leadsToLoaders(inquiry, suspect) ||
+           describesCollectibleCode(inquiry, suspect);
   });
   finding.notes = {fmt::format(
       "{} cannot unload: this holds one of their types or objects, and with it all their code and statics.",

@@ -219,6 +219,7 @@ class SeriesJudge {
 
   std::optional<Reason> levellingOff() const {
     if (readings_.size() == 2) return hasGoneQuiet() ? std::optional(Reason::Slowed) : std::nullopt;
+    if (hasStopped()) return Reason::Slowed;
     // Without a measure of work, a last interval in which nothing changed may have been idle.
     const Reading& beforeLast = readings_.end()[-2];
     const bool mayBeIdle = !history_.knowsWork && beforeLast.count == history_.last().count;
@@ -235,6 +236,17 @@ class SeriesJudge {
       return std::nullopt;
     const bool evicts = history_.knowsSurvival && beforeLast.stillThere < beforeLast.count;
     return evicts || readings_.size() > 3 ? Reason::Slowed : Reason::Paused;
+  }
+
+  /// Whether nothing came in two or more last intervals, with a fifth of the work, where many were to be
+  /// expected.
+  bool hasStopped() const {
+    const auto full = std::ranges::find_if(
+        readings_, [&](const Reading& reading) { return reading.count >= history_.last().count; });
+    const double before = real(full->at.work) - workAt(0);
+    const double after = workAt(1) - real(full->at.work);
+    return history_.knowsWork && readings_.end() - full > 2 && after * 4 >= before &&
+           added_ * after >= 3 * kFewest * before;
   }
 
   /// Whether the sampled births ended early in the interval, and never paused for nearly so long before.
