@@ -44,7 +44,7 @@ class ReferenceScanner {
   ReferenceScanner(const ObjectIndex& index, std::span<const DependentEdge> dependents, ShapeCache& shapes)
       : index_(index), dependents_(dependents), shapes_(shapes) {}
 
-  ScannedSlice scan(const HeapSlice& slice);
+  ScannedSlice scan(const HeapSlice& source);
 
  private:
   enum class Trust : bool { Hopeful, Checked };

@@ -202,7 +202,7 @@ def crash_core(strained, folder, kind, **variables):
     return core
 
 
-@pytest.mark.parametrize("version", [runtimes.NET8, runtimes.NET9, None])
+@pytest.mark.parametrize("version", [runtimes.NET8, runtimes.NET9, None, runtimes.NET11])
 def test_a_core_has_the_heaps_hard_limit(tmp_path, version):
     limit = 0x3123456
     core = holder.take_core(tmp_path / "core", version=version, env={"DOTNET_GCHeapHardLimit": f"{limit:x}"})
@@ -239,6 +239,12 @@ def test_a_crash_is_put_down_to_memory_by_its_exception(strained, tmp_path, kind
     conclusion = report("leaks", crash_core(strained, tmp_path, kind, **LIMITED_HEAP))["conclusion"]
     assert ("Memory ran out" in conclusion) == has_run_out
     assert "second dump" not in conclusion
+
+
+def test_the_dump_at_the_end_on_net11(start, strained, tmp_path):
+    start(strained, launcher=runtimes.launcher(runtimes.NET11), env=LIMITED_HEAP).step("large 1")
+    (dump,) = tmp_path.iterdir()
+    assert "hard limit of 67.1 MB" in report("leaks", dump)["conclusion"]
 
 
 def test_the_limit_of_a_container_is_named(strained, tmp_path):

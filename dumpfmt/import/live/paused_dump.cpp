@@ -52,8 +52,8 @@ std::shared_ptr<const MappedFile> obtainCore(const DotnetProcess& process, const
       return folder.takeCore();
     } catch (const CoreRefused& refusal) {
       const std::string_view text = refusal.what();
-      const bool hasWritten =
-          text.find("Writing dump") != text.npos || text.find("Error writing") != text.npos;
+      const bool hasWritten = text.find("Writing dump") != std::string_view::npos ||
+                              text.find("Error writing") != std::string_view::npos;
       if (attempt == kAttempts || hasWritten) throw;
     }
   }
