@@ -16,6 +16,8 @@ namespace {
 constexpr std::uint64_t kLibraryFactor = 10;
 /// And this many bytes, or a hundredth of a small heap.
 constexpr std::uint64_t kLibraryLeastBytes = 100'000;
+/// The bookkeeping of a library's object that the program owns is often swept only now and then.
+constexpr std::uint64_t kOwnedLeastBytes = 10'000;
 /// A source that cannot tell which members expire takes this many times the swing.
 constexpr std::uint64_t kBlindFactor = 4;
 /// Undecided growth is a warning from this share of all growth on.
@@ -131,6 +133,9 @@ class HolderJudge {
       expected.floor *= kLibraryFactor;
       expected.swing *= kLibraryFactor;
       expected.leastBytes = std::min(kLibraryLeastBytes, inquiry_.series.after().totals.liveBytes / 100);
+      expected.mayWarmUp = true;
+    } else if (suspect.isOnlyOwnedByProgram) {
+      expected.leastBytes = kOwnedLeastBytes;
     }
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.

@@ -30,6 +30,9 @@ struct Expectations {
   std::uint64_t floor = 10;
   /// Nor are any number of them with fewer bytes than this.
   std::uint64_t leastBytes = 0;
+  /// Whether the two above allow for a warm-up. A third of them then does, where members came evenly all
+  /// along.
+  bool mayWarmUp = false;
   /// By how much the count of a healthy holder may rise. It matters where survival is unknown.
   std::uint64_t swing = 100;
   std::uint64_t limit = 0;       ///< The most members that it takes, or 0.

@@ -60,6 +60,9 @@ std::string reasonOf(const Grounds& grounds) {
     case Reason::BornAllAlong:
       return fmt::format("about {} came steadily over the last {}, and stayed", added,
                          formatDuration(grounds.spanMs));
+    case Reason::SomeAlwaysStay:
+      return fmt::format("many members come and go, but some of every interval stay: about {} in the last {}",
+                         added, formatDuration(grounds.spanMs));
     case Reason::Finished:
       return "its members were disposed";
     case Reason::SurvivalUnknown:

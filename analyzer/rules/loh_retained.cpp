@@ -11,7 +11,7 @@ constexpr std::size_t kMinLargeCollections = 10;
 /// One array inside a collection is the collection's business, and one that stays from dump to dump is
 /// reused.
 bool isWorthReporting(const Inquiry& inquiry, ShapeId shape, std::size_t count) {
-  if (inquiry.isBlamed(shape) || !inquiry.isHeldByProgram(shape) || inquiry.isPooled(shape)) return false;
+  if (!inquiry.isHeldByProgram(shape) || inquiry.isPooled(shape)) return false;
   const ShapeId parent = inquiry.tree.shapes[shape].parent;
   const bool isInsideCollection = isSome(parent) && inquiry.kindOf(parent) != TypeKind::Array &&
                                   inquiry.typeNameOf(parent).starts_with("System.Collections.");
@@ -26,7 +26,16 @@ void checkRetained(Inquiry& inquiry) {
   std::vector<ObjectId> live;
   std::ranges::copy_if(bigObjectsOf(inquiry.heap), std::back_inserter(live),
                        [&](ObjectId object) { return inquiry.heap.paths().isLive(object); });
-  auto groups = inquiry.groupByShape(live);
+  // One field may be reached on several paths.
+  std::map<ShapeId, std::vector<ObjectId>> groups;
+  std::map<std::pair<HolderId, TypeId>, ShapeId> firstShapes;
+  for (const auto& [shape, objects] : inquiry.groupByShape(live)) {
+    if (inquiry.isBlamed(shape)) continue;
+    const Shape& held = inquiry.tree.shapes[shape];
+    std::ranges::copy(
+        objects,
+        std::back_inserter(groups[firstShapes.try_emplace({held.holder, held.type}, shape).first->second]));
+  }
   std::vector<ShapeId> shapes;
   for (const auto& [shape, objects] : groups) {
     if (isWorthReporting(inquiry, shape, objects.size())) shapes.push_back(shape);
@@ -35,7 +44,8 @@ void checkRetained(Inquiry& inquiry) {
                            [&](ShapeId shape) { return inquiry.tree.shapes[shape].bytes; });
   shapes.resize(std::min(shapes.size(), kMaxRetainedFindings));
   for (const ShapeId shape : shapes) {
-    const std::vector<ObjectId>& objects = groups[shape];
+    std::vector<ObjectId>& objects = groups[shape];
+    std::ranges::sort(objects);
     std::vector<ObjectId> large;
     std::ranges::copy_if(objects, std::back_inserter(large),
                          [&](ObjectId object) { return isLarge(snapshot, object); });

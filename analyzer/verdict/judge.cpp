@@ -149,6 +149,30 @@ Verdict judgeAges(const HolderHistory& history) {
   return verdict;
 }
 
+/// What stayed of each interval between snapshots, if that is about as much of the old ones as of the recent.
+/// It shows a leak under traffic that is far larger. The last interval is left out, as its members may be in
+/// flight.
+std::optional<Verdict> judgeSediment(const HolderHistory& history) {
+  constexpr std::ptrdiff_t kFewestIntervals = 5;
+  const std::optional<Ages> ages = agesIn(history);
+  if (!ages || ages->areSampled) return std::nullopt;
+  const auto hasLeftSome = [&](const Cohort& cohort) {
+    return real(cohort.until.work) > ages->from && cohort.count > 0 && &cohort != &history.cohorts.front();
+  };
+  if (std::count_if(history.cohorts.begin(), history.cohorts.end() - 1, hasLeftSome) < kFewestIntervals)
+    return std::nullopt;
+  const double end = real(history.cohorts.end()[-2].until.work);
+  const auto bornBy = [&](double third) { return ages->born.at(std::lerp(ages->from, end, third / 3)); };
+  const auto [least, most] =
+      std::minmax({bornBy(1) - bornBy(0), bornBy(2) - bornBy(1), bornBy(3) - bornBy(2)});
+  if (least < kFewest || least * 2.5 < most) return std::nullopt;
+  return Verdict{
+      Reason::SomeAlwaysStay,
+      static_cast<std::uint64_t>(bornBy(3) - bornBy(0)),
+      false,
+      {static_cast<std::uint64_t>(ages->time.at(ages->from)), static_cast<std::uint64_t>(ages->from)}};
+}
+
 /// What the dumps of a series say together.
 class SeriesJudge {
  public:
@@ -286,6 +310,11 @@ bool refutes(const HolderHistory& history, const Verdict& bySeries, const Verdic
   const Moment& now = history.last().at;
   const double share = real(now.work - history.first().at.work) / real(now.work - byAges.since.work);
   const double predicted = real(byAges.added) * std::min(share, 1.0);
+  // A full cache that drops its oldest leaves the same layers, but its count stands still.
+  if (byAges.reason == Reason::SomeAlwaysStay) {
+    const auto [least, most] = std::ranges::minmax(history.readings, {}, &Reading::count);
+    return bySeries.state() == State::Levelled || real(most.count - least.count) < predicted * kSlowedPace;
+  }
   const bool sawThemLeave =
       bySeries.state() == State::TurningOver && byAges.since.work >= history.first().at.work;
   return bySeries.state() == State::Levelled || sawThemLeave ||
@@ -293,27 +322,33 @@ bool refutes(const HolderHistory& history, const Verdict& bySeries, const Verdic
 }
 
 Verdict judgeEvidence(const HolderHistory& history) {
+  const Reading& last = history.last();
+  const std::optional<Verdict> sediment = judgeSediment(history);
   const auto sized = [&](Verdict verdict, double bytes) {
-    const double minutes =
-        real(history.last().at.timeMs - std::min(verdict.since.timeMs, history.last().at.timeMs)) / 60'000;
+    const double minutes = real(last.at.timeMs - std::min(verdict.since.timeMs, last.at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
-    verdict.isBelowFloor = (verdict.added < history.expected.floor && bytes < kFloorBytes) ||
-                           (history.expected.leastBytes != 0 && bytes < real(history.expected.leastBytes));
+    const std::uint64_t ease = history.expected.mayWarmUp && sediment ? 3 : 1;
+    verdict.isBelowFloor =
+        (verdict.added * ease < history.expected.floor && bytes < kFloorBytes) ||
+        (history.expected.leastBytes != 0 && bytes * real(ease) < real(history.expected.leastBytes));
     return verdict;
   };
-  Verdict byAges = judgeAges(history);
-  byAges = sized(byAges,
-                 real(history.last().bytes) * real(byAges.added) / std::max(real(history.last().count), 1.0));
-  if (history.readings.size() == 1) {
-    const bool areFinished =
-        history.finished >= history.expected.floor && history.finished * 2 >= history.last().count;
-    const bool isUndecided =
-        !byAges.isLeak() && !(byAges.state() == State::TurningOver && usuallyDie(history));
-    return areFinished && isUndecided ? Verdict{Reason::Finished, history.finished} : byAges;
+  const auto sizedByShare = [&](const Verdict& verdict) {
+    return sized(verdict, real(last.bytes) * real(verdict.added) / std::max(real(last.count), 1.0));
+  };
+  std::vector<Verdict> byAges = {sizedByShare(judgeAges(history))};
+  if (sediment) byAges.push_back(sizedByShare(*sediment));
+  if (!history.isSeries()) {
+    if (const auto leak = std::ranges::find_if(byAges, &Verdict::isLeak); leak != byAges.end()) return *leak;
+    const bool areFinished = history.finished >= history.expected.floor && history.finished * 2 >= last.count;
+    const bool arePassing = byAges.front().state() == State::TurningOver && usuallyDie(history);
+    return areFinished && !arePassing ? Verdict{Reason::Finished, history.finished} : byAges.front();
   }
   const Verdict bySeries =
-      sized(SeriesJudge(history).judge(), real(history.last().bytes) - real(history.first().bytes));
-  return !bySeries.isLeak() && byAges.isLeak() && !refutes(history, bySeries, byAges) ? byAges : bySeries;
+      sized(SeriesJudge(history).judge(), real(last.bytes) - real(history.first().bytes));
+  const auto leak = std::ranges::find_if(
+      byAges, [&](const Verdict& each) { return each.isLeak() && !refutes(history, bySeries, each); });
+  return bySeries.isLeak() || leak == byAges.end() ? bySeries : *leak;
 }
 
 }  // namespace

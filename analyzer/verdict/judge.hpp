@@ -12,6 +12,7 @@ enum class Reason : std::uint8_t {
   OldOnesStay,
   CountRises,
   BornAllAlong,
+  SomeAlwaysStay,
   Finished,
 
   SurvivalUnknown,

@@ -99,9 +99,29 @@ TEST_CASE("no idle interval clears a leak, and no further dump of the same") {
   }
 }
 
+/// Dump n has `counts[n]` members, and the last one still has `kept[n]` that came just before dump n.
+HolderHistory layered(const std::vector<std::uint64_t>& counts, const std::vector<std::uint64_t>& kept) {
+  HolderHistory history = keeping(kept, std::vector<std::uint64_t>(kept.size(), 50));
+  for (std::size_t dump = 0; dump < counts.size(); ++dump) history.readings[dump].count = counts[dump];
+  return history;
+}
+
+TEST_CASE("a leak shows under traffic that is far larger") {
+  HolderHistory history = layered({304, 33, 204, 80, 306, 109, 112, 280}, {14, 7, 9, 11, 10, 15, 7, 207});
+  CHECK(judge(history).reason == Reason::SomeAlwaysStay);
+  history.readings = {history.last()};
+  CHECK(judge(history).reason == Reason::SomeAlwaysStay);
+  CHECK_FALSE(judge(layered({304, 33, 204, 80, 306, 109, 112, 280}, {1, 0, 0, 0, 0, 2, 7, 270})).isSuspect());
+}
+
+TEST_CASE("a full cache that drops its oldest is no leak") {
+  CHECK_FALSE(judge(layered(std::vector<std::uint64_t>(8, 100), {30, 10, 10, 10, 10, 10, 10, 10})).isLeak());
+}
+
 TEST_CASE("a cache that has stopped filling under the same load is no leak") {
   CHECK(judge(keeping({100, 100, 100, 0, 0, 0}, std::vector<std::uint64_t>(6, 50))).state() ==
         State::Levelled);
+  CHECK(judge(keeping({250, 250, 250, 250, 0, 0}, {50, 50, 100, 50, 50, 25})).state() == State::Levelled);
   CHECK(judge(keeping({400, 200, 100, 50, 25, 12}, std::vector<std::uint64_t>(6, 50))).state() ==
         State::Levelled);
 }
