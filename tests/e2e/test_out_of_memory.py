@@ -196,9 +196,16 @@ def test_the_dump_at_the_end_needs_no_writable_working_folder(start, strained, t
 
 
 def crash_core(strained, folder, kind, **variables):
+    """It waits for the core and not for the exit: the runtime may hang when several threads crash at once."""
     core = folder / "core"
     variables |= {"DOTNET_DbgEnableMiniDump": "1", "DOTNET_DbgMiniDumpName": str(core)}
-    run_out(strained, folder, kind, **variables)
+    launcher = ["sh", "-c", 'exec dotnet "$@" 2>&1', "sh"]
+    program = Program(strained, recorder=False, launcher=launcher, env=variables, cwd=folder)
+    try:
+        print(kind, file=program.process.stdin, flush=True)
+        program.read_until("[createdump] Target process is alive")
+    finally:
+        program.kill()
     return core
 
 
