@@ -169,8 +169,8 @@ class HolderJudge {
     if (isDominant(suspect.account) && verdict.reason != Reason::BornAtStart) return Severity::Warning;
     // A pattern knows how many are too many. Where dumps show how they got there, only a bounded one still
     // matters.
-    const bool isOpen =
-        isSeries() ? pattern.limit != 0 : verdict.state() != State::TurningOver || pattern.limit != 0;
+    const bool isOpen = isSeries() ? pattern.limit != 0 || verdict.reason == Reason::Expires
+                                   : verdict.state() != State::TurningOver || pattern.limit != 0;
     std::uint64_t victims = 0;
     for (const ShapeId shape : suspect.victims) victims += tree_.shapes[shape].count;
     const bool isEnough =

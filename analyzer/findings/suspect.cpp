@@ -269,6 +269,8 @@ class Examiner {
       return shape.bytes >= shape.count * snapshot_.process.lohThreshold / 100 * 97 &&
              shape.bytes * 2 >= member.totalBytes && kind.weight > 1;
     });
+    const std::string containerClass = classNameOf(container.name);
+    const bool isKeyed = containerClass.ends_with("Dictionary") || containerClass == "Hashtable";
     const std::initializer_list<std::pair<const char*, bool>> words = {
         {suspect_.isPrograms ? "program" : "library", true},
         {"static",
@@ -280,6 +282,7 @@ class Examiner {
          isOfDelegates || (isSome(member.parent) && inquiry_.kindOf(member.parent) == TypeKind::Delegate)},
         {"collection", container.name.starts_with("System.Collections.")},
         {"linked", tree_.isLinked(entry())},
+        {isKeyed ? "keyed" : "unkeyed", true},
         {"keyed-by-code", isKeyedByCode()},
         {"pooled",
          !traits_.isProgramField(holder.field) && namesPool(placeName(inquiry_.heap, suspect_.holder))},

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/graph/heap.hpp"
+#include "dumpfmt/model/flood.hpp"
 
 namespace gcdump {
 
@@ -41,16 +42,5 @@ struct PathTree {
 
 /// Lower is better. Roots of one rank are searched from together.
 int rootRank(RootKind kind);
-
-/// Asks the processor for the references of objects further down `order`, while `position` is being worked
-/// on.
-/// GCC drops calls to a function that only prefetches, unless it is inlined first.
-[[gnu::always_inline]] inline void prefetchReferences(const ObjectTable& objects, const ObjectId* order,
-                                                      std::size_t position, std::size_t end) {
-  constexpr std::size_t kAhead = 16;
-  if (position + 2 * kAhead >= end) return;
-  __builtin_prefetch(objects.firstReference.data() + raw(order[position + 2 * kAhead]));
-  __builtin_prefetch(objects.targets.data() + objects.firstReference[raw(order[position + kAhead])]);
-}
 
 }  // namespace gcdump

@@ -10,17 +10,6 @@
 namespace gcdump {
 namespace {
 
-/// Extends `queue` with every target that `admit(source, target)` accepts.
-void spread(const ObjectTable& objects, Column<ObjectId>& queue, const auto& admit) {
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    prefetchReferences(objects, queue.data(), next, queue.size());
-    const ObjectId source = queue[next];
-    for (const ObjectId target : objects.targetsOf(source)) {
-      if (admit(source, target)) queue.add(target);
-    }
-  }
-}
-
 std::uint64_t bytesOf(const Snapshot& snapshot, const BitSet<ObjectId>& objects) {
   std::uint64_t bytes = 0;
   objects.forEach([&](ObjectId object) {
@@ -70,7 +59,7 @@ Retention retentionOf(const Heap& heap, std::span<const ObjectId> objects, const
   for (const ObjectId object : objects) {
     if (paths.isLive(object) && held.insert(object)) queue.add(object);
   }
-  spread(snapshot.objects, queue, [&](ObjectId source, ObjectId target) {
+  flood(snapshot.objects, queue, [&](ObjectId source, ObjectId target) {
     if (held.contains(target)) return false;
     if (paths.shared.contains(target)) {
       if (paths.parents[target] != source) return false;
@@ -99,7 +88,7 @@ Retention retentionOf(const Heap& heap, std::span<const ObjectId> objects, const
          ++entrance) {
       if (rescue(keeper, entrance->target)) queue.add(entrance->target);
     }
-    spread(snapshot.objects, queue, rescue);
+    flood(snapshot.objects, queue, rescue);
     if (listener && !queue.empty()) listener(keeper, queue.span());
   }
   return {heldBytes, bytesOf(snapshot, held)};

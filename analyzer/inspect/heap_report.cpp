@@ -1,6 +1,6 @@
 #include "analyzer/inspect/heap_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <nlohmann/json.hpp>
@@ -174,7 +174,7 @@ class HeapDescriber {
   }
 
   void describeGaps() {
-    std::string missing;
+    std::vector<std::string_view> missing;
     json_["missing"] = Json::array();
     for (const auto& [fact, name] : {std::pair(Fact::Generations, "generations"),
                                      {Fact::Handles, "handles"},
@@ -182,9 +182,9 @@ class HeapDescriber {
                                      {Fact::Cards, "cards"}}) {
       if (snapshot_.provenance.has(fact)) continue;
       json_["missing"].push_back(name);
-      missing += (missing.empty() ? "" : ", ") + std::string(name);
+      missing.emplace_back(name);
     }
-    if (!missing.empty()) addLine("Not recorded", missing);
+    if (!missing.empty()) addLine("Not recorded", fmt::to_string(fmt::join(missing, ", ")));
   }
 
   const Heap& heap_;

@@ -11,7 +11,7 @@ constexpr std::size_t kMinLargeCollections = 10;
 /// One array inside a collection is the collection's business, and one that stays from dump to dump is
 /// reused.
 bool isWorthReporting(const Inquiry& inquiry, ShapeId shape, std::size_t count) {
-  if (!inquiry.isHeldByProgram(shape) || inquiry.isPooled(shape)) return false;
+  if (inquiry.isBlamed(shape) || !inquiry.isHeldByProgram(shape) || inquiry.isPooled(shape)) return false;
   const ShapeId parent = inquiry.tree.shapes[shape].parent;
   const bool isInsideCollection = isSome(parent) && inquiry.kindOf(parent) != TypeKind::Array &&
                                   inquiry.typeNameOf(parent).starts_with("System.Collections.");
@@ -30,16 +30,15 @@ void checkRetained(Inquiry& inquiry) {
   std::map<ShapeId, std::vector<ObjectId>> groups;
   std::map<std::pair<HolderId, TypeId>, ShapeId> firstShapes;
   for (const auto& [shape, objects] : inquiry.groupByShape(live)) {
-    if (inquiry.isBlamed(shape)) continue;
+    if (!isWorthReporting(inquiry, shape, objects.size())) continue;
     const Shape& held = inquiry.tree.shapes[shape];
     std::ranges::copy(
         objects,
         std::back_inserter(groups[firstShapes.try_emplace({held.holder, held.type}, shape).first->second]));
   }
   std::vector<ShapeId> shapes;
-  for (const auto& [shape, objects] : groups) {
-    if (isWorthReporting(inquiry, shape, objects.size())) shapes.push_back(shape);
-  }
+  shapes.reserve(groups.size());
+  for (const auto& [shape, objects] : groups) shapes.push_back(shape);
   std::ranges::stable_sort(shapes, std::greater{},
                            [&](ShapeId shape) { return inquiry.tree.shapes[shape].bytes; });
   shapes.resize(std::min(shapes.size(), kMaxRetainedFindings));

@@ -1,5 +1,5 @@
 // `gcwhere`, `finalizequeue` and `gchandles`: the collector's own bookkeeping.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <map>
@@ -87,12 +87,13 @@ void runFinalizeQueue(ShellSession& session, const ShellArguments& arguments) {
 std::map<RootKind, std::string_view> wantedHandleKinds(const ShellArguments& arguments) {
   const std::optional<std::string> typed = arguments.text("-type");
   std::map<RootKind, std::string_view> kinds;
-  std::string names;
+  std::vector<std::string_view> names;
   for (const auto& [kind, name] : kHandleKinds) {
     if (!typed || equalsIgnoringCase(*typed, name)) kinds[kind] = name;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", name);
+    names.emplace_back(name);
   }
-  if (kinds.empty()) throw Error(fmt::format("unknown kind of handle '{}': use one of {}", *typed, names));
+  if (kinds.empty())
+    throw Error(fmt::format("unknown kind of handle '{}': use one of {}", *typed, fmt::join(names, ", ")));
   return kinds;
 }
 

@@ -69,28 +69,12 @@ void runDominators(ShellSession& session, const ShellArguments& arguments) {
                  largest, below.size());
 }
 
-BitSet<ObjectId> reachableFrom(const ObjectTable& objects, ObjectId start) {
-  BitSet<ObjectId> reached(objects.size());
-  Column<ObjectId> queue(objects.size() + 1);
-  reached.insert(start);
-  queue[0] = start;
-  for (std::size_t next = 0, end = 1; next < end; ++next) {
-    prefetchReferences(objects, queue.data(), next, end);
-    for (const ObjectId target : objects.targetsOf(queue[next])) {
-      // Without a branch, which could not be predicted.
-      queue[end] = target;
-      end += reached.insert(target) ? 1 : 0;
-    }
-  }
-  return reached;
-}
-
 void runObjSize(ShellSession& session, const ShellArguments& arguments) {
   const Heap& heap = session.heap();
   const Snapshot& snapshot = heap.snapshot();
   const ObjectId object = session.objectAt(arguments.operands.front());
   if (!arguments.has("-retained")) {
-    const BitSet<ObjectId> reached = reachableFrom(snapshot.objects, object);
+    const BitSet<ObjectId> reached = reachableFrom(snapshot.objects, std::span(&object, 1));
     const bool isShort = arguments.has("-short");
     Statistics statistics(snapshot);
     AddressMemo addresses;

@@ -1,9 +1,9 @@
 #include "analyzer/shell/values.hpp"
 
-#include <fmt/core.h>
-#include <utf8cpp/utf8/checked.h>
+#include <fmt/format.h>
 
 #include "analyzer/shell/statistics.hpp"
+#include "dumpfmt/base/utf16.hpp"
 
 namespace gcdump {
 namespace {
@@ -21,26 +21,13 @@ std::string numberText(const ObjectValues& values, Address address) {
 }
 
 std::string rawText(Bytes bytes, bool isCut) {
-  std::string text;
-  for (const std::byte byte : bytes) text += fmt::format("{}{:02x}", text.empty() ? "" : " ", raw(byte));
-  return "{" + text + (isCut ? " ...}" : "}");
+  return fmt::format("{{{:02x}{}}}", fmt::join(bytes, " "), isCut ? " ..." : "");
 }
 
-/// A .NET string may hold half a surrogate pair, which UTF-8 cannot.
 std::string utf8Text(Bytes utf16) {
   std::u16string units(utf16.size() / 2, 0);
   std::ranges::copy(utf16, reinterpret_cast<std::byte*>(units.data()));
-  for (std::size_t index = 0; index < units.size(); ++index) {
-    if (utf8::internal::is_lead_surrogate(units[index]) &&
-        utf8::internal::is_trail_surrogate(units[index + 1])) {
-      ++index;
-    } else if (utf8::internal::is_surrogate(units[index])) {
-      units[index] = u'\ufffd';
-    }
-  }
-  std::string text;
-  utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
-  return text;
+  return toUtf8(std::move(units));
 }
 
 }  // namespace

@@ -105,13 +105,14 @@ bool usuallyLive(const HolderHistory& history) {
 }
 
 /// Loading at the start is spread over the work too, but takes one short stretch of time.
-bool cameOnSeveralOccasions(const HolderHistory& history, const Verdict& verdict) {
-  constexpr std::uint64_t kShortestSpanMs = 5000;
+/// If none is old, they must also outlast the usual timeouts of traffic.
+bool cameOnSeveralOccasions(const HolderHistory& history, const Verdict& verdict, bool areYoung) {
+  const std::uint64_t shortestSpanMs = areYoung ? 15'000 : 5000;
   const auto hasMembers = [](const Cohort& cohort) { return cohort.count > 0; };
   if (std::ranges::count_if(history.cohorts, hasMembers) >= 3) return true;
   if (history.births.empty()) return false;
   const std::uint64_t newest = history.births.back().timeMs;
-  return newest >= verdict.since.timeMs + kShortestSpanMs && newest * 5 >= history.last().at.timeMs;
+  return newest >= verdict.since.timeMs + shortestSpanMs && newest * 5 >= history.last().at.timeMs;
 }
 
 /// What the last dump says by itself.
@@ -143,7 +144,7 @@ Verdict judgeAges(const HolderHistory& history) {
     verdict.reason = late == 0 && ages->born.at(ages->from) > added ? Reason::BornAtStart : Reason::Slowed;
   } else if ((ages->areYoung() && !usuallyLive(history)) || (early * 4 < late && !usuallyLive(history))) {
     verdict.reason = Reason::BornJustNow;
-  } else if (thin > mayBeThin || !cameOnSeveralOccasions(history, verdict)) {
+  } else if (thin > mayBeThin || !cameOnSeveralOccasions(history, verdict, ages->areYoung())) {
     verdict.reason = Reason::MayBeLoading;
   }
   return verdict;
@@ -165,7 +166,7 @@ std::optional<Verdict> judgeSediment(const HolderHistory& history) {
   const auto bornBy = [&](double third) { return ages->born.at(std::lerp(ages->from, end, third / 3)); };
   const auto [least, most] =
       std::minmax({bornBy(1) - bornBy(0), bornBy(2) - bornBy(1), bornBy(3) - bornBy(2)});
-  if (least < kFewest || least * 2.5 < most) return std::nullopt;
+  if (least < kFewest || least * 3 < most) return std::nullopt;
   return Verdict{
       Reason::SomeAlwaysStay,
       static_cast<std::uint64_t>(bornBy(3) - bornBy(0)),
@@ -313,7 +314,8 @@ bool refutes(const HolderHistory& history, const Verdict& bySeries, const Verdic
   // A full cache that drops its oldest leaves the same layers, but its count stands still.
   if (byAges.reason == Reason::SomeAlwaysStay) {
     const auto [least, most] = std::ranges::minmax(history.readings, {}, &Reading::count);
-    return bySeries.state() == State::Levelled || real(most.count - least.count) < predicted * kSlowedPace;
+    return bySeries.state() == State::Levelled ||
+           real(most.count - least.count) < std::min(predicted * kSlowedPace, real(most.count) / 20);
   }
   const bool sawThemLeave =
       bySeries.state() == State::TurningOver && byAges.since.work >= history.first().at.work;

@@ -1,6 +1,6 @@
 #include "cli/launch/live_processes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -12,11 +12,11 @@ LiveProcess onlyOneOf(std::vector<LiveProcess> matches, const std::string& noMat
                       const std::string& wayOut) {
   if (matches.empty()) throw Error(noMatch + ". `gcdump ps` lists those that it can see.");
   if (matches.size() == 1) return std::move(matches.front());
-  std::string list;
-  for (const LiveProcess& process : matches) {
-    list += fmt::format("{}{} ({})", list.empty() ? "" : ", ", process.pid(), process.program());
-  }
-  throw Error("several processes fit: " + list + ". " + wayOut);
+  std::vector<std::string> names;
+  names.reserve(matches.size());
+  for (const LiveProcess& process : matches)
+    names.push_back(fmt::format("{} ({})", process.pid(), process.program()));
+  throw Error(fmt::format("several processes fit: {}. {}", fmt::join(names, ", "), wayOut));
 }
 
 }  // namespace

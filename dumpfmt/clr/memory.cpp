@@ -1,12 +1,10 @@
 #include "dumpfmt/clr/memory.hpp"
 
 #include <algorithm>
-#include <cinttypes>
-#include <codecvt>
-#include <cstdio>
-#include <fstream>
-#include <locale>
 #include <map>
+
+#include "dumpfmt/base/utf16.hpp"
+#include "dumpfmt/control/procfs.hpp"
 
 namespace gcdump {
 namespace {
@@ -46,20 +44,15 @@ Memory::Memory(const std::vector<MemoryRange>& ranges) {
 }
 
 Memory Memory::ofThisProcess() {
-  std::ifstream maps("/proc/self/maps");
-  if (!maps) throwSystemError("cannot open /proc/self/maps");
   std::vector<MemoryRange> ranges;
-  for (std::string line; std::getline(maps, line);) {
-    std::uint64_t start = 0;
-    std::uint64_t end = 0;
-    char access = 0;
-    // NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers.
-    const bool isParsed = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %c", &start, &end, &access) == 3;
+  for (const Mapping& mapping : ProcessView().mappings()) {
     // The kernel's own pages claim to be readable, yet some of them fault.
-    if (!isParsed || access != 'r' || line.find(" [v") != std::string::npos) continue;
+    if (!mapping.permissions.starts_with('r') || mapping.name.starts_with("[v")) continue;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    ranges.push_back({Address{start}, {reinterpret_cast<const std::byte*>(start), end - start}});
+    const auto* first = reinterpret_cast<const std::byte*>(mapping.start);
+    ranges.push_back({Address{mapping.start}, {first, mapping.end - mapping.start}});
   }
+  if (ranges.empty()) throw Error("cannot read /proc/self/maps");
   return Memory(ranges);
 }
 
@@ -112,7 +105,7 @@ std::string Memory::utf8(Address address) const {
 std::string Memory::utf16(Address address) const {
   std::u16string text(kMaxTextLength, u'\0');
   copy(address, std::as_writable_bytes(std::span(text)));
-  return std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>("").to_bytes(text.c_str());
+  return toUtf8(text.substr(0, text.find(u'\0')));
 }
 
 }  // namespace gcdump

@@ -130,6 +130,18 @@ std::string ProcessView::variable(std::string_view name) const {
   return {};
 }
 
+std::vector<Mapping> ProcessView::mappings() const {
+  std::vector<Mapping> mappings;
+  for (const std::string& line : splitText(readKernelFile(folder_ + "/maps"), '\n')) {
+    // start-end permissions offset device inode name
+    const std::string_view text = line;
+    mappings.push_back({leadingNumber(text, 16), leadingNumber(text.substr(text.find('-') + 1), 16),
+                        line.substr(line.find(' ') + 1, 4),
+                        line.substr(std::min(line.find_first_of("/["), line.size()))});
+  }
+  return mappings;
+}
+
 bool ProcessView::hasLoaded(std::string_view library) const {
   return readKernelFile(folder_ + "/maps").find("/" + std::string(library)) != std::string::npos;
 }

@@ -26,6 +26,14 @@ std::string_view lineAfter(std::string_view text, std::string_view key);
 /// The figure on a line like "VmRSS:  1200 kB", in bytes. 0 if there is no such line.
 std::uint64_t kilobytesAfter(std::string_view text, std::string_view key);
 
+/// A line of /proc/PID/maps.
+struct Mapping {
+  std::uint64_t start = 0;
+  std::uint64_t end = 0;
+  std::string permissions;  ///< Such as "r-xp".
+  std::string name;         ///< A path, one in brackets such as "[vdso]", or empty.
+};
+
 std::string fileNameOf(const std::string& path);
 
 /// The names of the copy of a process that a recorder forks for a snapshot, and of that copy's parent.
@@ -51,6 +59,7 @@ class ProcessView {
   std::vector<std::string> arguments() const;
   /// As it was when the process started.
   std::string variable(std::string_view name) const;
+  std::vector<Mapping> mappings() const;
   bool hasLoaded(std::string_view library) const;
   /// The pid that the process knows itself by, in its own container.
   std::uint32_t innerPid() const;

@@ -57,19 +57,15 @@ void releaseFilesExcept(std::initializer_list<int> kept) {
 }
 
 SharedMappings::SharedMappings(std::span<const Region> heap) {
-  for (const std::string& line : splitText(readKernelFile("/proc/self/maps"), '\n')) {
-    // start-end rwxs offset device inode name
-    const std::string_view permissions = std::string_view(line).substr(line.find(' ') + 1, 4);
-    const std::uintptr_t start = leadingNumber(line, 16);
-    const std::uintptr_t end = leadingNumber(std::string_view(line).substr(line.find('-') + 1), 16);
+  for (const auto& [start, end, permissions, name] : ProcessView().mappings()) {
     const MemoryRange range{Address{start}, {reinterpret_cast<const std::byte*>(start), end - start}};
-    if (line.find("doublemapper") != std::string::npos) {
+    if (name.find("doublemapper") != std::string::npos) {
       if (permissions.starts_with('r')) runtime_.push_back(range);
       if (permissions.starts_with("r-x")) runtimeCode_.push_back(range);
       continue;
     }
     // Memory without a file has this name. The runtime keeps assemblies there that were loaded from bytes.
-    if (!permissions.ends_with('s') || line.find(" /dev/zero") != std::string::npos) continue;
+    if (!permissions.ends_with('s') || name.starts_with("/dev/zero")) continue;
     const bool holdsObjects = std::ranges::any_of(
         heap, [&](const Region& region) { return region.start < range.end() && range.start < region.end; });
     // A shared mapping can be made writable only if its file was opened for writing.

@@ -4,6 +4,7 @@
 
 #include "dumpfmt/import/gcdump/gcdump_file.hpp"
 #include "dumpfmt/import/gcdump/root_groups.hpp"
+#include "dumpfmt/model/flood.hpp"
 
 namespace gcdump {
 namespace perfview {
@@ -39,20 +40,6 @@ std::vector<Root> strongRoots(const Snapshot& snapshot) {
   return roots;
 }
 
-BitSet<ObjectId> reachableFrom(const std::vector<Root>& roots, const ObjectTable& objects) {
-  BitSet<ObjectId> reached(objects.size());
-  Column<ObjectId> queue;
-  for (const Root& root : roots) {
-    if (reached.insert(root.object)) queue.add(root.object);
-  }
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const ObjectId target : objects.targetsOf(queue[next])) {
-      if (reached.insert(target)) queue.add(target);
-    }
-  }
-  return reached;
-}
-
 class Exporter {
  public:
   explicit Exporter(const Snapshot& snapshot)
@@ -63,7 +50,9 @@ class Exporter {
 
   void write(int descriptor) {
     const std::vector<Root> roots = strongRoots(snapshot_);
-    addObjects(reachableFrom(roots, snapshot_.objects));
+    std::vector<ObjectId> starts;
+    std::ranges::transform(roots, std::back_inserter(starts), &Root::object);
+    addObjects(reachableFrom(snapshot_.objects, starts));
     Graph& graph = dump_.graph;
     graph.root = addRoots(roots);
     graph.recordOffsets = std::as_bytes(recordOffsets_.span());

@@ -1,13 +1,11 @@
 #include "dumpfmt/import/gcdump/serialization.hpp"
 
-#include <codecvt>
 #include <limits>
-#include <locale>
+
+#include "dumpfmt/base/utf16.hpp"
 
 namespace gcdump::perfview {
 namespace {
-
-using Utf16Converter = std::wstring_convert<std::codecvt_utf8_utf16<char16_t>, char16_t>;
 
 /// Each UTF-16 unit is stored on its own in one to three bytes, the way UTF-8 stores a character.
 char16_t readUnit(Cursor& cursor) {
@@ -49,7 +47,7 @@ std::string Reader::readString() {
   const auto length = read<std::int32_t>();
   std::u16string units;
   for (std::int32_t index = 0; index < length; ++index) units += readUnit(*this);
-  return Utf16Converter("?").to_bytes(units);
+  return toUtf8(std::move(units));
 }
 
 std::size_t Reader::readCount(std::size_t itemSize) {
@@ -107,7 +105,7 @@ void Reader::endObject() {
 }
 
 void Writer::writeString(std::string_view text) {
-  const std::u16string units = Utf16Converter("", u"?").from_bytes(text.data(), text.data() + text.size());
+  const std::u16string units = toUtf16(text);
   write(static_cast<std::int32_t>(units.size()));
   for (const char16_t unit : units) writeUnit(*this, unit);
 }

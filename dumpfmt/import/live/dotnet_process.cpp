@@ -24,17 +24,15 @@ std::int64_t epochMsOfTicks(std::uint64_t ticks) {
   return static_cast<std::int64_t>(kBootSeconds * 1000 + ticks * 1000 / sysconf(_SC_CLK_TCK));
 }
 
-/// From lines like "7f00-7f80 r-xp 00000000 fe:00 1234   /usr/lib/libc.so.6".
-void readMaps(const std::string& maps, DotnetProcess& process) {
+void readMappings(const ProcessView& view, DotnetProcess& process) {
   std::uint64_t readOnlyBytes = 0;
-  for (const std::string& line : splitText(maps, '\n')) {
-    const std::string_view text = line;
-    const std::string path(withoutDeletedMark(text.substr(std::min(text.find('/'), text.size()))));
+  for (const Mapping& mapping : view.mappings()) {
+    const std::string path(withoutDeletedMark(mapping.name));
     if (fileNameOf(path) == kRuntimeLibrary) process.runtimeLibrary = path;
     process.isMusl |= isMuslLibrary(path);
-    const std::string_view access = text.substr(text.find(' ') + 1);
-    const std::uint64_t size = leadingNumber(text.substr(text.find('-') + 1), 16) - leadingNumber(text, 16);
-    if (access.starts_with('r')) (access.starts_with("rw") ? process.coreBytes : readOnlyBytes) += size;
+    if (mapping.permissions.starts_with('r'))
+      (mapping.permissions.starts_with("rw") ? process.coreBytes : readOnlyBytes) +=
+          mapping.end - mapping.start;
   }
   if (process.isSingleFile()) process.coreBytes += readOnlyBytes;
 }
@@ -48,7 +46,7 @@ std::optional<DotnetProcess> findDotnetProcess(std::uint32_t pid) {
   if (stat(folder.c_str(), &status) != 0 || !view.isVisible() || view.isSnapshotChild()) return std::nullopt;
   DotnetProcess process{.pid = pid, .user = status.st_uid, .temporaryFolder = view.variable("TMPDIR")};
   if (process.temporaryFolder.empty()) process.temporaryFolder = "/tmp";
-  readMaps(readKernelFile(folder + "/maps"), process);
+  readMappings(view, process);
 
   // The start time in the socket's name tells it from one left by an earlier process with this pid.
   const std::uint64_t ticks = startTicksIn(readKernelFile(folder + "/stat"));

@@ -3,6 +3,7 @@
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
 #include "analyzer/text/suggestions.hpp"
+#include "dumpfmt/base/utf16.hpp"
 #include "tests/support/catch.hpp"
 
 namespace gcdump {
@@ -15,6 +16,12 @@ TEST_CASE("figures") {
   CHECK(formatBytes(999) == "999 B");
   CHECK(formatBytes(999'999) == "1.0 MB");
   CHECK(formatBytesChange(4'400'000) == "+4.4 MB");
+}
+
+TEST_CASE("UTF-16 goes both ways, and what is broken is marked") {
+  CHECK(toUtf8(toUtf16("aß€😀")) == "aß€😀");
+  CHECK(toUtf8({u'a', char16_t{0xd83d}}) == "a\ufffd");
+  CHECK(toUtf16("a\xe2\x82") == u"a\ufffd");
 }
 
 TEST_CASE("text from a dump stays text") {

@@ -89,6 +89,25 @@ TEST_CASE("the framework's caches may warm up") {
         }).empty());
 }
 
+TEST_CASE("one field of a library's generic class is one finding, whatever its type arguments") {
+  const Lines found = headlines({100, 600}, [](HeapBuilder& heap, std::size_t size) {
+    for (const char* owner : {"System.Observers<System.Int32>", "System.Observers<System.String>"})
+      heap.addStatic(owner, "s_all", heap.list("System.Observer", heap.objects("System.Observer", size)));
+  });
+  CHECK(found.size() == 1);
+}
+
+TEST_CASE("a pool may fill, but a registry that is called a pool may not") {
+  const auto inPool = [](const char* collection) {
+    return headlines({100, 1100}, [&](HeapBuilder& heap, std::size_t size) {
+      const ObjectId items = heap.array("System.Session", heap.objects("System.Session", size));
+      heap.addStatic("System.SessionPool", "s_all", heap.object(collection, {{"_items", items}}));
+    });
+  };
+  CHECK(inPool("System.Collections.Generic.Stack<System.Session>").empty());
+  CHECK(inPool("System.Collections.Generic.Dictionary<System.Int32, System.Session>").size() == 1);
+}
+
 TEST_CASE("a library's list is named after the program's field and type") {
   CHECK(headlines({5, 105}, [](HeapBuilder& heap, std::size_t size) {
           ObjectId next = kNone<ObjectId>;
