@@ -166,7 +166,7 @@ class HolderJudge {
         verdict.added * 2 >= suspect.history.expected.floor)
       return Severity::Warning;
     if (verdict.state() == State::Unclear && isRealShare && isWorthDeciding) return Severity::Warning;
-    if (isDominant(suspect.account) && verdict.reason != Reason::BornAtStart) return Severity::Warning;
+    if (isDominant(suspect.account) && verdict.reason == Reason::AgesUnknown) return Severity::Warning;
     // A pattern knows how many are too many. Where dumps show how they got there, only a bounded one still
     // matters.
     const bool isOpen = isSeries() ? pattern.limit != 0 || verdict.reason == Reason::Expires
