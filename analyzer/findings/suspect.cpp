@@ -270,7 +270,11 @@ class Examiner {
              shape.bytes * 2 >= member.totalBytes && kind.weight > 1;
     });
     const std::string containerClass = classNameOf(container.name);
-    const bool isKeyed = containerClass.ends_with("Dictionary") || containerClass == "Hashtable";
+    const bool isKeyed =
+        containerClass.ends_with("Dictionary") || containerClass == "Hashtable" ||
+        (typeOf(members_).kind != TypeKind::String && std::ranges::any_of(beside_, [&](const Kind& kind) {
+           return typeOf(kind).kind == TypeKind::String;
+         }));
     const std::initializer_list<std::pair<const char*, bool>> words = {
         {suspect_.isPrograms ? "program" : "library", true},
         {"static",

@@ -72,8 +72,10 @@ class NameSearch {
         return {qualifiedFieldName(snapshot_, best->field), true, std::move(name.owners)};
       if (isService || kind == FieldRank::LibraryStatic)
         lastStep = std::min(lastStep, std::max(step + 1, kStepsPastLibrary));
-      // A list is better known by the field that has its head than by its links.
-      if (best && std::exchange(isList_, false) && !isService)
+      // A list is better known by the field that has its head than by its links, and so is a class that
+      // extends a collection.
+      if (best && (std::exchange(isList_, false) || name.text.starts_with("System.Collections.")) &&
+          !isService)
         name.text = qualifiedFieldName(snapshot_, best->field);
     }
     return name;
