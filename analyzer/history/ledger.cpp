@@ -114,6 +114,10 @@ bool Ledger::isPart(HolderId holder) const {
   const std::uint64_t ofNewOwner = std::max({ofOthers / (std::max<std::uint64_t>(last.starts, 2) - 1),
                                              mayBeNewOwners ? last.largest : 0, std::uint64_t{1}});
   const auto ownGrowthSince = [&](const Holding& then) {
+    // One more list may be the same thing in another place, as timers are in the queue of each processor.
+    if (tree_.holders[holder].kind == HolderKind::Links && then.starts != 0 &&
+        last.starts < then.starts + kMinOwnGrowth)
+      return addedSince(then);
     return addedSince(then) -
            static_cast<std::int64_t>((last.starts - std::min(last.starts, then.starts)) * ofNewOwner);
   };
@@ -163,8 +167,10 @@ void Ledger::book(std::size_t index) {
 }
 
 void Ledger::sortSamples() {
-  // The few arrays of a collection are replaced as it grows, and say nothing about its members.
+  // A collection replaces its arrays as it grows, and perhaps its nodes. So a few of those say nothing about
+  // its members, and many count only for want of other samples.
   constexpr std::uint64_t kMinChunks = 8;
+  IdVector<AccountId, std::vector<std::uint32_t>> ofNodes(accounts_.size());
   const History& history = snapshot_.history;
   samples_.resize(accounts_.size());
   // Stacks that differ only far from the allocation are one place in the code.
@@ -184,9 +190,15 @@ void Ledger::sortSamples() {
     siteWeights_[siteWeights_[history.objectSites.values[index]].place].alive += history.births[index].weight;
     const Shape& shape = tree_.shapes[tree_.shapeOf[object]];
     const AccountId account = accountOf(tree_.shapeOf[object]);
-    const bool isFrame = accounts_[account].holder == shape.holder && shape.count < kMinChunks &&
-                         series_.last.traits().isContainer(shape.type);
-    if (!isFrame) samples_[account].push_back(index);
+    if (accounts_[account].holder != shape.holder || !series_.last.traits().isContainer(shape.type)) {
+      samples_[account].push_back(index);
+    } else if (shape.count >= kMinChunks) {
+      ofNodes[account].push_back(index);
+    }
+  }
+  for (const AccountId account : accounts_.ids()) {
+    if (samples_[account].size() < kMinChunks)
+      std::ranges::copy(ofNodes[account], std::back_inserter(samples_[account]));
   }
 }
 

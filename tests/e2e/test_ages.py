@@ -56,7 +56,7 @@ def test_the_ledger_in_sql_adds_up(dumps):
 
 def test_a_pattern_of_the_users_bounds_a_holder(dumps, tmp_path):
     policy = tmp_path / "gcdump.toml"
-    policy.write_text(f"[[pattern]]\nname = '{HOLDER}'\nlimit = '100,000'\n")
+    policy.write_text(f"[[pattern]]\nname = '{HOLDER}'\nlimit = 100_000\n")
     answer = report("diff", dumps[0].parent, cwd=tmp_path)
     assert leaks_in(answer) == [] and answer["holders"][0]["state"] == "bounded"
     assert leaks_in(report("diff", "--no-policy", *dumps, cwd=tmp_path)) == [HOLDER]

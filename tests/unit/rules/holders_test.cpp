@@ -5,10 +5,10 @@ namespace gcdump {
 namespace {
 
 /// Each of two queues gets half of the timers.
-void startTimers(HeapBuilder& heap, std::size_t size, bool areDropped) {
+void startTimers(HeapBuilder& heap, std::size_t size, bool areDropped, std::size_t queuesInUse = 2) {
   const MethodId callback = heap.method("Shop.Session", "Tick");
   std::vector<ObjectId> queues = heap.objects("System.Threading.TimerQueue", 2);
-  for (const ObjectId queue : queues) {
+  for (const ObjectId queue : std::span(queues).first(queuesInUse)) {
     ObjectId next = kNone<ObjectId>;
     for (const ObjectId timer : heap.objects("System.Threading.TimerQueueTimer", size / 2)) {
       heap.set(timer, "_next", std::exchange(next, timer));
@@ -28,6 +28,12 @@ TEST_CASE("timers in several lists are one finding that names the callback") {
   REQUIRE(headlines(found) == Lines{"leak timer System.Threading.TimerQueue: 300 Shop.Session"});
   CHECK(evidenceOf(found.findings[0]).at(0) ==
         "300 Shop.Session (+200) are held by running timers, to call Shop.Session.Tick.");
+}
+
+TEST_CASE("timers leak though the new ones went to another processor's queue") {
+  const Lines found =
+      headlines({1, 2}, [](HeapBuilder& heap, std::size_t queues) { startTimers(heap, 200, false, queues); });
+  CHECK(found == Lines{"leak timer System.Threading.TimerQueue: 200 Shop.Session"});
 }
 
 TEST_CASE("timers that a finalizer will stop are no leak") {
