@@ -28,7 +28,7 @@ struct Cohort {
 struct Expectations {
   /// The size floor: fewer new members than this, with less than a megabyte, are no more than a warning.
   std::uint64_t floor = 10;
-  /// Nor are any number of them with fewer bytes than this.
+  /// Nor are any number of them with fewer bytes than this, or in a holder that shrank.
   std::uint64_t leastBytes = 0;
   /// Whether the two above allow for a warm-up. A third of them then does, where members came evenly all
   /// along.

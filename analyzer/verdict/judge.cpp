@@ -330,9 +330,8 @@ Verdict judgeEvidence(const HolderHistory& history) {
     const double minutes = real(last.at.timeMs - std::min(verdict.since.timeMs, last.at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
     const std::uint64_t ease = history.expected.mayWarmUp && sediment ? 3 : 1;
-    verdict.isBelowFloor =
-        (verdict.added * ease < history.expected.floor && bytes < kFloorBytes) ||
-        (history.expected.leastBytes != 0 && bytes * real(ease) < real(history.expected.leastBytes));
+    verdict.isBelowFloor = (verdict.added * ease < history.expected.floor && bytes < kFloorBytes) ||
+                           bytes * real(ease) < real(history.expected.leastBytes);
     return verdict;
   };
   const auto sizedByShare = [&](const Verdict& verdict) {

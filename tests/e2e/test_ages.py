@@ -35,7 +35,9 @@ def test_sql_has_the_survivors_of_each_snapshot(dumps):
     assert [row["snapshots"] for row in rows] == list(range(DUMPS))
     assert [row["min_age_ms"] for row in rows] == sorted(row["min_age_ms"] for row in rows)
     for number, dump in enumerate(dumps):
-        connections = next(each for each in report("stat", dump)["types"] if each["name"] == "Chat.Connection")
+        connections = next(
+            each for each in report("stat", dump)["types"] if each["name"] == "Chat.Connection"
+        )
         old_enough = sum(row["count"] for row in rows if row["snapshots"] >= DUMPS - 1 - number)
         # Each has its handler. The event's own delegate and array are replaced as it grows.
         assert 0 <= old_enough - 2 * connections["count"] <= 2

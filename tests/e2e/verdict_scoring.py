@@ -138,7 +138,10 @@ class _Examiner:
         if self._answer.line:
             files = [site_of(culprit).get("file") or "" for culprit in culprits]
             self._mark(
-                Question.LINE, dumps, culprits, any(re.search(f"({self._answer.line})$", file) for file in files)
+                Question.LINE,
+                dumps,
+                culprits,
+                any(re.search(f"({self._answer.line})$", file) for file in files),
             )
         if self._answer.advice:
             advice = "\n".join(_lines([culprit["advice"] for culprit in culprits]))

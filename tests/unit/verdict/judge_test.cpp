@@ -36,6 +36,12 @@ TEST_CASE("counts alone must rise by more than a healthy holder swings") {
   CHECK_FALSE(judge(counted({50, 300, 20, 280, 10, 200})).isLeak());
 }
 
+TEST_CASE("a holder that lost bytes is no leak") {
+  HolderHistory history = counted({100, 400});
+  history.readings.front().bytes = 50'000;
+  CHECK_FALSE(judge(history).isLeak());
+}
+
 TEST_CASE("a flat or falling interval is no veto") {
   CHECK(judge(counted({2000, 4000, 4000, 6000})).isLeak());
   CHECK(judge(counted({2000, 4000, 3600, 5600, 7600, 6840})).isLeak());
