@@ -18,6 +18,9 @@ constexpr std::uint64_t kLibraryFactor = 10;
 constexpr std::uint64_t kLibraryLeastBytes = 100'000;
 /// The bookkeeping of a library's object that the program owns is often swept only now and then.
 constexpr std::uint64_t kOwnedLeastBytes = 10'000;
+/// Any plain collection may be a small table that fills, or one that is swept now and then.
+constexpr std::uint64_t kFloorOfCollection = 50;
+constexpr std::uint64_t kFloorBytesOfCollection = 32'000;
 /// A source that cannot tell which members expire takes this many times the swing.
 constexpr std::uint64_t kBlindFactor = 4;
 /// Undecided growth is a warning from this share of all growth on.
@@ -134,8 +137,11 @@ class HolderJudge {
       expected.swing *= kLibraryFactor;
       expected.leastBytes = std::min(kLibraryLeastBytes, inquiry_.series.after().totals.liveBytes / 100);
       expected.mayWarmUp = true;
-    } else if (suspect.isOnlyOwnedByProgram) {
-      expected.leastBytes = kOwnedLeastBytes;
+    } else if (suspect.pattern.isGeneric && !inquiry_.options.isSettled) {
+      expected.floor = kFloorOfCollection;
+      expected.floorBytes = kFloorBytesOfCollection;
+      expected.leastBytes = suspect.isOnlyOwnedByProgram ? kOwnedLeastBytes : 0;
+      expected.mayWarmUp = true;
     }
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.

@@ -242,6 +242,20 @@ class Examiner {
     return now <= kMostPerKey && (!goesByGrowth_ || perKey(0) == 0 || now <= 2 * perKey(0));
   }
 
+  /// Whether half of the members belong to dead objects, whose finalizers may release them.
+  bool areAbandoned() const {
+    const PathTree& paths = inquiry_.heap.paths();
+    const BitSet<ShapeId> shapes(tree_.shapes.size(), suspect_.members);
+    std::uint64_t owned = 0;
+    for (const ObjectId owner : snapshot_.gc.registeredForFinalization) {
+      if (paths.isLive(owner)) continue;
+      owned += std::ranges::count_if(snapshot_.objects.targetsOf(owner), [&](ObjectId target) {
+        return paths.isLive(target) && shapes.contains(tree_.shapeOf[target]);
+      });
+    }
+    return owned * 2 > members_.weight;
+  }
+
   /// The words that `is` can ask for.
   std::vector<std::string> characterOf() const {
     const Shape& first = tree_.shapes[entry()];
@@ -294,6 +308,7 @@ class Examiner {
         {"large", isLarge},
         {"disposed", holding.disposed * 2 > members_.count},
         {"suspended", isSuspended_},
+        {"abandoned", areAbandoned()},
         // A .gcdump makes a root of each dependent value.
         {"dependent", member.via == ReferenceKind::Dependent ||
                           (isHandles && root == RootKind::Other && !snapshot_.provenance.has(Fact::Handles))},

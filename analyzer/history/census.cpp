@@ -245,6 +245,11 @@ Content Census::contentOf(std::uint64_t holderKey, std::string_view typeName) co
   return found != contents.end() && found->key == key ? *found : Content{};
 }
 
+std::span<const AgeGroup> Census::ageGroupsOf(HolderId holder) const {
+  return {std::ranges::lower_bound(ageGroups, holder, {}, &AgeGroup::holder),
+          std::ranges::upper_bound(ageGroups, holder, {}, &AgeGroup::holder)};
+}
+
 Census Census::take(const Heap& heap) {
   return CensusTaker(heap).take();
 }

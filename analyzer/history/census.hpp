@@ -95,6 +95,7 @@ struct Census {
 
   /// All zero where this dump has nothing of the kind.
   Content contentOf(std::uint64_t holderKey, std::string_view typeName) const;
+  std::span<const AgeGroup> ageGroupsOf(HolderId holder) const;
 
   static Census take(const Heap& heap);
   /// What `heap`'s holders had when its types had other totals, for a dump in which no key matches. A shape

@@ -75,7 +75,7 @@ std::vector<Address> findOldDirtyCards(const Snapshot& snapshot);
 ObjectId findObjectBeingFinalized(const Snapshot& snapshot);
 
 /// The allocated type and the method to blame, which are the same in every dump.
-std::string allocationKey(const Heap& heap, SiteId site);
+std::string allocationKey(const Heap& heap, SiteId id);
 /// The innermost frame of the program's own, else the innermost one. The site must have frames.
 const Frame& blamedFrameOf(const Heap& heap, const AllocationSite& site);
 

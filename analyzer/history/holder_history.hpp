@@ -26,11 +26,12 @@ struct Cohort {
 
 /// What counts as much for a holder, and what is known to stop it.
 struct Expectations {
-  /// The size floor: fewer new members than this, with less than a megabyte, are no more than a warning.
+  /// The size floor: fewer new members than this, with fewer than `floorBytes`, are no more than a warning.
   std::uint64_t floor = 10;
+  std::uint64_t floorBytes = 1'000'000;
   /// Nor are any number of them with fewer bytes than this, or in a holder that shrank.
   std::uint64_t leastBytes = 0;
-  /// Whether the two above allow for a warm-up. A third of them then does, where members came evenly all
+  /// Whether these floors allow for a warm-up. A third of them then does, where members came evenly all
   /// along.
   bool mayWarmUp = false;
   /// By how much the count of a healthy holder may rise. It matters where survival is unknown.

@@ -114,9 +114,11 @@ bool Ledger::isPart(HolderId holder) const {
   const std::uint64_t ofNewOwner = std::max({ofOthers / (std::max<std::uint64_t>(last.starts, 2) - 1),
                                              mayBeNewOwners ? last.largest : 0, std::uint64_t{1}});
   const auto ownGrowthSince = [&](const Holding& then) {
-    // One more list may be the same thing in another place, as timers are in the queue of each processor.
-    if (tree_.holders[holder].kind == HolderKind::Links && then.starts != 0 &&
-        last.starts < then.starts + kMinOwnGrowth)
+    // One more list may be the same thing in another place, as timers are in the queue of each processor. And
+    // the longest list's growth is its own, however many short ones came.
+    const bool hadLists = tree_.holders[holder].kind == HolderKind::Links && then.starts != 0;
+    if (hadLists && (last.starts < then.starts + kMinOwnGrowth ||
+                     changeBetween(then.largest, last.largest) * 2 >= addedSince(then)))
       return addedSince(then);
     return addedSince(then) -
            static_cast<std::int64_t>((last.starts - std::min(last.starts, then.starts)) * ofNewOwner);
@@ -232,7 +234,7 @@ HolderHistory Ledger::historyOf(HolderId holder) const {
 
 void Ledger::addSurvival(HolderId holder, HolderHistory& history) const {
   const Summary& now = series_.after();
-  const auto groups = std::ranges::equal_range(now.census.ageGroups, holder, {}, &AgeGroup::holder);
+  const std::span<const AgeGroup> groups = now.census.ageGroupsOf(holder);
   if (groups.empty()) return;
   const double scale =
       static_cast<double>(history.last().count) / static_cast<double>(now.census.holdings[holder].objects);

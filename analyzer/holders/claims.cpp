@@ -76,8 +76,9 @@ FieldRank rankOfField(const Heap& heap, FieldId field, bool isStatic) {
   const Field& named = heap.snapshot().fields[field];
   const std::string_view owner =
       isSome(named.declaringType) ? std::string_view(heap.snapshot().types[named.declaringType].name) : "";
-  // A static whose class is unknown may well be the program's.
-  const bool isPrograms = heap.traits().isProgramField(field) || (isStatic && owner.empty());
+  // A static whose class is unknown may well be the program's, unless it has the runtime's prefix.
+  const bool isPrograms =
+      heap.traits().isProgramField(field) || (isStatic && owner.empty() && !named.name.starts_with("s_"));
   FieldRank::Kind rank = isStatic ? FieldRank::LibraryStatic : FieldRank::LibraryField;
   if (isPrograms) rank = isStatic ? FieldRank::ProgramStatic : FieldRank::ProgramField;
   if (isCompilerMade(owner)) rank = FieldRank::CompilerMade;

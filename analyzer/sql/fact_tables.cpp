@@ -178,10 +178,8 @@ constexpr SqlColumn addressColumn(std::string_view name) {
   return {name, kAddressType};
 }
 
-}  // namespace
-
-const std::vector<FactTable>& factTables() {
-  static const std::vector<FactTable> kTables = {
+std::vector<FactTable> tablesOfHeap() {
+  return {
       {"dump",
        {textColumn("file"),
         textColumn("program"),
@@ -236,6 +234,11 @@ const std::vector<FactTable>& factTables() {
         addressColumn("example")},
        {"type"},
        fillHolders},
+  };
+}
+
+std::vector<FactTable> tablesOfHistory() {
+  return {
       {"sites",
        {{"site_id"},
         textColumn("type"),
@@ -284,6 +287,16 @@ const std::vector<FactTable>& factTables() {
        {},
        fillFindings},
   };
+}
+
+}  // namespace
+
+const std::vector<FactTable>& factTables() {
+  static const std::vector<FactTable> kTables = [] {
+    std::vector<FactTable> tables = tablesOfHeap();
+    std::ranges::move(tablesOfHistory(), std::back_inserter(tables));
+    return tables;
+  }();
   return kTables;
 }
 

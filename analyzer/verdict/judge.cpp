@@ -10,8 +10,8 @@ namespace {
 
 /// Fewer members than this show nothing.
 constexpr double kFewest = 3;
-/// Growth of so many bytes is above the floor whatever the count, and eight times as much beyond any swing.
-constexpr double kFloorBytes = 1'000'000;
+/// Members that got so much larger are worth a look, and eight times as much is beyond any swing.
+constexpr double kManyBytes = 1'000'000;
 constexpr std::size_t kFewestSamples = 6;
 /// Growth that has fallen below this share of its earlier pace is levelling off.
 constexpr double kSlowedPace = 1.0 / 3;
@@ -162,14 +162,23 @@ std::optional<Verdict> judgeSediment(const HolderHistory& history) {
   };
   if (std::count_if(history.cohorts.begin(), history.cohorts.end() - 1, hasLeftSome) < kFewestIntervals)
     return std::nullopt;
-  const double end = real(history.cohorts.end()[-2].until.work);
-  const auto bornBy = [&](double third) { return ages->born.at(std::lerp(ages->from, end, third / 3)); };
-  const auto [least, most] =
-      std::minmax({bornBy(1) - bornBy(0), bornBy(2) - bornBy(1), bornBy(3) - bornBy(2)});
-  if (least < kFewest || least * 3 < most) return std::nullopt;
+  const Moment& end = history.cohorts.end()[-2].until;
+  const double added = ages->born.at(real(end.work)) - ages->born.at(ages->from);
+  // Work is inflated while code is compiled, and time while the program is idle, so either clock will do.
+  const auto isEven = [&](const auto& workAtShare) {
+    const double first = ages->born.at(workAtShare(1.0 / 3)) - ages->born.at(ages->from);
+    const double last = ages->born.at(real(end.work)) - ages->born.at(workAtShare(2.0 / 3));
+    const auto [least, most] = std::minmax({first, added - first - last, last});
+    return least >= kFewest && least * 3 >= most;
+  };
+  const auto byWork = [&](double share) { return std::lerp(ages->from, real(end.work), share); };
+  const auto byTime = [&](double share) {
+    return ages->time.reaches(std::lerp(ages->time.at(ages->from), real(end.timeMs), share));
+  };
+  if (!isEven(byWork) && !isEven(byTime)) return std::nullopt;
   return Verdict{
       Reason::SomeAlwaysStay,
-      static_cast<std::uint64_t>(bornBy(3) - bornBy(0)),
+      static_cast<std::uint64_t>(added),
       false,
       {static_cast<std::uint64_t>(ages->time.at(ages->from)), static_cast<std::uint64_t>(ages->from)}};
 }
@@ -208,7 +217,7 @@ class SeriesJudge {
     const bool hasWitness = history_.knowsSurvival && real(then.count) >= kFewest;
     const double left = hasWitness ? real(then.count - then.stillThere) : 0;
     if (added_ < kFewest) {
-      if (addedBytes_ >= kFloorBytes && left * 2 <= real(then.count)) return Reason::MembersGrew;
+      if (addedBytes_ >= kManyBytes && left * 2 <= real(then.count)) return Reason::MembersGrew;
       if (left * 10 > real(then.count)) return Reason::Replaced;
       return added_ <= -kFewest ? Reason::Shrank : Reason::Unchanged;
     }
@@ -218,7 +227,8 @@ class SeriesJudge {
     const double sediment = history_.cohorts.empty() ? 0 : bornByFirstDump() - history_.cohorts.front().count;
     const bool hasSediment =
         hasWitness && sediment * 4 >= added_ / real(readings_.size() - 1) && sediment >= left * 4 + kFewest;
-    const bool areYoung = ages && ages->areYoung() && !usuallyLive(history_) && !hasSediment;
+    const bool areYoung =
+        ages && ages->areYoung() && !usuallyLive(history_) && (!hasSediment || usuallyDie(history_));
     if (areYoung && (usuallyDie(history_) || left * 5 > real(then.count))) return Reason::BornJustNow;
     if (history_.expected.mayLevelOff) {
       if (const std::optional<Reason> slowing = levellingOff()) return *slowing;
@@ -243,7 +253,8 @@ class SeriesJudge {
   }
 
   std::optional<Reason> levellingOff() const {
-    if (readings_.size() == 2) return hasGoneQuiet() ? std::optional(Reason::Slowed) : std::nullopt;
+    if (readings_.size() == 2)
+      return hasGoneQuiet() || hasThinLateLayers() ? std::optional(Reason::Slowed) : std::nullopt;
     if (hasStopped()) return Reason::Slowed;
     // Without a measure of work, a last interval in which nothing changed may have been idle.
     const Reading& beforeLast = readings_.end()[-2];
@@ -274,6 +285,15 @@ class SeriesJudge {
            added_ * after >= 3 * kFewest * before;
   }
 
+  /// Snapshots between the two dumps tell the pace, though their files are not at hand.
+  bool hasThinLateLayers() const {
+    const std::optional<Ages> ages = agesIn(history_);
+    const auto isBetween = [&](const Cohort& cohort) { return real(cohort.until.work) > workAt(0); };
+    if (!ages || std::ranges::count_if(history_.cohorts, isBetween) < 4) return false;
+    const double early = ages->born.at(workAt(0.6)) - ages->born.at(workAt(0));
+    return (ages->born.end() - ages->born.at(workAt(0.6))) / 0.4 < early / 0.6 * kSlowedPace;
+  }
+
   /// Whether the sampled births ended early in the interval, and never paused for nearly so long before.
   bool hasGoneQuiet() const {
     const std::vector<Birth>& births = history_.births;
@@ -297,7 +317,7 @@ class SeriesJudge {
       deepestFall = std::max(deepestFall, -change);
     }
     const double needed = real(history_.expected.swing) / std::exp2(std::max(rises - 2, 0));
-    return (added_ >= needed || addedBytes_ >= 8 * kFloorBytes) && added_ >= 2 * deepestFall;
+    return (added_ >= needed || addedBytes_ >= 8 * kManyBytes) && added_ >= 2 * deepestFall;
   }
 
   const HolderHistory& history_;
@@ -330,8 +350,9 @@ Verdict judgeEvidence(const HolderHistory& history) {
     const double minutes = real(last.at.timeMs - std::min(verdict.since.timeMs, last.at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
     const std::uint64_t ease = history.expected.mayWarmUp && sediment ? 3 : 1;
-    verdict.isBelowFloor = (verdict.added * ease < history.expected.floor && bytes < kFloorBytes) ||
-                           bytes * real(ease) < real(history.expected.leastBytes);
+    verdict.isBelowFloor =
+        (verdict.added * ease < history.expected.floor && bytes < real(history.expected.floorBytes)) ||
+        bytes * real(ease) < real(history.expected.leastBytes);
     return verdict;
   };
   const auto sizedByShare = [&](const Verdict& verdict) {

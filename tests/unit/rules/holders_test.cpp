@@ -14,7 +14,9 @@ void startTimers(HeapBuilder& heap, std::size_t size, bool areDropped, std::size
       heap.set(timer, "_next", std::exchange(next, timer));
       heap.set(timer, "_timerCallback", handlerOf(heap, kNone<ObjectId>, callback));
       heap.set(timer, "_state", heap.object("Shop.Session"));
-      if (areDropped) heap.object("System.Threading.TimerHolder", {{"_timer", timer}});
+      if (areDropped)
+        heap.snapshot().gc.registeredForFinalization.add(
+            heap.object("System.Threading.TimerHolder", {{"_timer", timer}}));
     }
     heap.set(queue, queue == queues[0] ? "_shortTimers" : "_longTimers", next);
   }
