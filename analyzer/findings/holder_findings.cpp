@@ -16,11 +16,10 @@ namespace {
 constexpr std::uint64_t kLibraryFactor = 10;
 /// And this many bytes, or a hundredth of a small heap.
 constexpr std::uint64_t kLibraryLeastBytes = 100'000;
-/// The bookkeeping of a library's object that the program owns is often swept only now and then.
-constexpr std::uint64_t kOwnedLeastBytes = 10'000;
 /// Any plain collection may be a small table that fills, or one that is swept now and then.
 constexpr std::uint64_t kFloorOfCollection = 50;
 constexpr std::uint64_t kFloorBytesOfCollection = 32'000;
+constexpr std::uint64_t kLeastBytesOfCollection = 8000;
 /// A source that cannot tell which members expire takes this many times the swing.
 constexpr std::uint64_t kBlindFactor = 4;
 /// Undecided growth is a warning from this share of all growth on.
@@ -132,15 +131,17 @@ class HolderJudge {
     expected.mayLevelOff |= !suspect.pattern.isRegistration;
     // A pool takes its objects back when they are disposed.
     if (inquiry_.isPooled(suspect.member())) suspect.history.finished = 0;
+    const bool holdsProgramsCode =
+        !suspect.callback.empty() || inquiry_.traits.isProgramType(tree_.shapes[suspect.victim()].type);
     if (!suspect.isPrograms) {
       expected.floor *= kLibraryFactor;
       expected.swing *= kLibraryFactor;
       expected.leastBytes = std::min(kLibraryLeastBytes, inquiry_.series.after().totals.liveBytes / 100);
       expected.mayWarmUp = true;
-    } else if (suspect.pattern.isGeneric && !inquiry_.options.isSettled) {
+    } else if ((suspect.pattern.isGeneric || !holdsProgramsCode) && !inquiry_.options.isSettled) {
       expected.floor = kFloorOfCollection;
       expected.floorBytes = kFloorBytesOfCollection;
-      expected.leastBytes = suspect.isOnlyOwnedByProgram ? kOwnedLeastBytes : 0;
+      expected.leastBytes = kLeastBytesOfCollection;
       expected.mayWarmUp = true;
     }
     suspect.verdict = judge(suspect.history);
@@ -169,7 +170,7 @@ class HolderJudge {
     const bool isRealShare = growth > 0 && growth * kRealShare >= allGrowth_;
     const bool isWorthDeciding = suspect.isPrograms ? !verdict.isBelowFloor : growth >= kLibraryWarningBytes;
     if (verdict.state() == State::Accumulating && suspect.isPrograms &&
-        verdict.added * 2 >= suspect.history.expected.floor)
+        verdict.added >= std::min(suspect.history.expected.floor / 2, Expectations{}.floor))
       return Severity::Warning;
     if (verdict.state() == State::Unclear && isRealShare && isWorthDeciding) return Severity::Warning;
     if (isDominant(suspect.account) && verdict.reason == Reason::AgesUnknown) return Severity::Warning;

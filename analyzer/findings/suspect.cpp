@@ -54,10 +54,6 @@ class Examiner {
     }
     // Many kinds of thing in one place, a few of each, are no misuse of it.
     suspect_.isPrograms |= !suspect_.pattern.isGeneric && suspect_.pattern.limit == 0 && members_.weight > 1;
-    suspect_.isOnlyOwnedByProgram = suspect_.name.owners.size() > 1 && suspect_.pattern.isGeneric &&
-                                    suspect_.callback.empty() &&
-                                    !traits_.isProgramType(typeOf(suspect_.victim())) &&
-                                    !traits_.isProgramField(tree_.holders[suspect_.holder].field);
     suspect_.declaredLimit = declaredLimit();
     return std::move(suspect_);
   }

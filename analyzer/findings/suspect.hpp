@@ -18,8 +18,6 @@ struct Suspect {
   HolderName name;
   /// Whether the program has a hand in it: its field, its objects, its callback, or a known misuse.
   bool isPrograms = false;
-  /// Its field and members are a library's, deep inside an object that a field of the program's has.
-  bool isOnlyOwnedByProgram = false;
   /// The program's method that most members would call or resume, or "".
   std::string callback;
   Pattern pattern;

@@ -227,8 +227,8 @@ class SeriesJudge {
     const double sediment = history_.cohorts.empty() ? 0 : bornByFirstDump() - history_.cohorts.front().count;
     const bool hasSediment =
         hasWitness && sediment * 4 >= added_ / real(readings_.size() - 1) && sediment >= left * 4 + kFewest;
-    const bool areYoung =
-        ages && ages->areYoung() && !usuallyLive(history_) && (!hasSediment || usuallyDie(history_));
+    const bool areYoung = ages && ages->areYoung() && !usuallyLive(history_) &&
+                          (!hasSediment || !ages->areSampled || usuallyDie(history_));
     if (areYoung && (usuallyDie(history_) || left * 5 > real(then.count))) return Reason::BornJustNow;
     if (history_.expected.mayLevelOff) {
       if (const std::optional<Reason> slowing = levellingOff()) return *slowing;

@@ -200,11 +200,13 @@ Lines recorded(std::initializer_list<std::size_t> sequences,
 }
 
 TEST_CASE("survival tells a leak from traffic that grows as fast") {
-  const auto kept = [](std::size_t, std::size_t) { return 20; };
+  const auto kept = [](std::size_t, std::size_t) { return 200; };
+  const auto few = [](std::size_t, std::size_t) { return 20; };
   const auto replaced = [](std::size_t sequence, std::size_t snapshot) {
     return snapshot == sequence ? 200 * sequence : 0;
   };
-  CHECK(recorded({1, 2}, kept) == Lines{"leak unbounded-collection Shop.Store.Orders: 40 Shop.Order"});
+  CHECK(recorded({1, 2}, kept) == Lines{"leak unbounded-collection Shop.Store.Orders: 400 Shop.Order"});
+  CHECK(recorded({1, 2}, few) == Lines{"warning unbounded-collection Shop.Store.Orders: 40 Shop.Order"});
   CHECK(recorded({1, 2}, replaced).empty());
   CHECK(recorded({1, 2, 3, 4, 5, 6}, replaced).empty());
 }
