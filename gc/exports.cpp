@@ -1,4 +1,4 @@
-// The two functions through which the runtime loads a collector.
+// The two functions through which the runtime loads a collector, and one for the hook of `gcdump check`.
 #include "gc/service/startup.hpp"
 #include "gc/system/host.hpp"
 #include "gc/system/restart.hpp"
@@ -32,3 +32,12 @@ extern "C" [[gnu::visibility("default")]] gcapi::Status GC_Initialize(
 }
 
 // NOLINTEND(readability-identifier-naming)
+
+/// Called as each test starts, so that a later dump tells during which test an object was made.
+extern "C" [[gnu::visibility("default")]] std::uint32_t gcdumpMark() noexcept {
+  try {
+    return Startup::mark();
+  } catch (const std::exception&) {
+    return 0;
+  }
+}

@@ -13,25 +13,33 @@ constexpr const char* kBaselineFormat = "gcdump-baseline";
 
 }  // namespace
 
-void Baseline::add(const std::string& fingerprint, Entry entry) {
-  holdersAndTypes_.emplace(entry.holder, entry.type);
-  entries_.emplace(fingerprint, std::move(entry));
+void Baseline::add(const Finding& finding) {
+  const bool isAnonymous = finding.type.starts_with("System.") || finding.type.ends_with("{closure}");
+  entries_.insert({finding.fingerprint(), finding.rule, finding.holder, finding.type,
+                   finding.isRegistration && isAnonymous ? finding.callback : ""});
 }
 
 bool Baseline::contains(const Finding& finding) const {
-  const auto isListed = [&](const std::string& type) {
-    return holdersAndTypes_.contains({finding.holder, type}) ||
-           holdersAndTypes_.contains({finding.place, type});
-  };
-  return entries_.contains(finding.fingerprint()) || isListed(finding.type) ||
-         (!finding.place.empty() && std::ranges::any_of(finding.path, isListed, &PathStep::type));
+  const std::string fingerprint = finding.fingerprint();
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    if (!entry.callback.empty() && entry.callback != finding.callback) return false;
+    // All timers hang from the same few types of the runtime's.
+    const bool isOnPath = !finding.place.empty() && !entry.type.starts_with("System.Threading.") &&
+                          std::ranges::count(finding.path, entry.type, &PathStep::type) != 0;
+    return entry.fingerprint == fingerprint ||
+           ((entry.holder == finding.holder || entry.holder == finding.place) &&
+            (entry.type == finding.type || isOnPath));
+  });
 }
 
 std::string Baseline::text() const {
   Json findings = Json::array();
-  for (const auto& [fingerprint, entry] : entries_) {
-    findings.push_back(
-        {{"fingerprint", fingerprint}, {"rule", entry.rule}, {"holder", entry.holder}, {"type", entry.type}});
+  for (const Entry& entry : entries_) {
+    findings.push_back({{"fingerprint", entry.fingerprint},
+                        {"rule", entry.rule},
+                        {"holder", entry.holder},
+                        {"type", entry.type}});
+    if (!entry.callback.empty()) findings.back()["callback"] = entry.callback;
   }
   return renderJson({{"format", kBaselineFormat}, {"version", kVersion}, {"findings", std::move(findings)}});
 }
@@ -48,7 +56,8 @@ Baseline Baseline::parse(std::string_view text, const std::string& path) try {
   Baseline baseline;
   for (const auto& entry : file.at("findings").get_ref<const nlohmann::json::array_t&>()) {
     const auto member = [&](const char* key) { return entry.at(key).get<std::string>(); };
-    baseline.add(member("fingerprint"), {member("rule"), member("holder"), member("type")});
+    baseline.entries_.insert({member("fingerprint"), member("rule"), member("holder"), member("type"),
+                              entry.contains("callback") ? member("callback") : ""});
   }
   return baseline;
 } catch (const nlohmann::json::exception& error) {

@@ -1,7 +1,6 @@
 // The findings that a code base already had, so that only new ones fail. docs/ci.md has the format.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 
@@ -13,9 +12,7 @@ class Baseline {
  public:
   static constexpr int kVersion = 1;
 
-  void add(const Finding& finding) {
-    add(finding.fingerprint(), {finding.rule, finding.holder, finding.type});
-  }
+  void add(const Finding& finding);
   /// Also under another rule: which one sees a leak first can depend on the order of the tests.
   /// A holder is known by its own field too, and by any type between it and its victims.
   bool contains(const Finding& finding) const;
@@ -27,14 +24,17 @@ class Baseline {
 
  private:
   struct Entry {
+    std::string fingerprint;
     std::string rule;
     std::string holder;
     std::string type;
-  };
-  void add(const std::string& fingerprint, Entry entry);
+    /// Where the type does not tell one timer or subscriber from another: the method that it calls.
+    std::string callback;
 
-  std::map<std::string, Entry> entries_;
-  std::set<std::pair<std::string, std::string>> holdersAndTypes_;
+    auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr)
+  };
+
+  std::set<Entry> entries_;
 };
 
 }  // namespace gcdump

@@ -27,8 +27,9 @@ struct CheckedFinding : HostFinding {
   const Origin* location() const;
 };
 
-/// The file of an origin, relative to the repository if the check runs at its top.
-std::string sourcePath(const Origin& origin);
+/// Relative to the top of the git repository that the check runs in, or without one to the current folder. A
+/// file outside that keeps its path.
+std::string repositoryPath(const std::string& file);
 
 struct CheckReport {
   struct Host {

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "analyzer/check/policy.hpp"
-#include "analyzer/check/test_frameworks.hpp"
 #include "analyzer/graph/type_totals.hpp"
 #include "analyzer/holders/naming.hpp"
 #include "analyzer/text/figures.hpp"
@@ -15,12 +14,16 @@ namespace {
 
 /// What the program itself keeps alive. Mocking and assertion libraries remember the latest test in thread
 /// statics and async locals, which the next test replaces.
-PathTree programsOwnPaths(const Heap& heap) {
+PathTree programsOwnPaths(const Heap& heap, const TestSupport& support) {
   const Snapshot& snapshot = heap.snapshot();
-  const auto isFrameworks = [&](TypeId type) {
-    return isSome(type) && (isTestFrameworkName(snapshot.types[type].name) ||
-                            snapshot.types[type].name == "System.Threading.ExecutionContext");
-  };
+  BitSet<TypeId> passed(snapshot.types.size());
+  for (const TypeId type : snapshot.types.ids()) {
+    const std::string& name = snapshot.types[type].name;
+    const bool isThreadsOwn =
+        name == "System.Threading.ExecutionContext" || name.starts_with("System.Threading.ThreadLocal<");
+    if (isThreadsOwn || support.owns(name)) passed.insert(type);
+  }
+  const auto isFrameworks = [&](TypeId type) { return isSome(type) && passed.contains(type); };
   std::vector<RootId> roots;
   for (const RootId id : snapshot.roots.ids()) {
     const Root& root = snapshot.roots[id];
@@ -35,8 +38,8 @@ PathTree programsOwnPaths(const Heap& heap) {
 
 class FinishedTestFinder {
  public:
-  FinishedTestFinder(const Heap& heap, const TestClasses& classes)
-      : heap_(heap), snapshot_(heap.snapshot()), classes_(classes), own_(programsOwnPaths(heap)) {}
+  FinishedTestFinder(const Heap& heap, const ClassNames& classes, const TestSupport& support)
+      : heap_(heap), snapshot_(heap.snapshot()), classes_(classes), own_(programsOwnPaths(heap, support)) {}
 
   /// By the name of the holder.
   std::map<std::string, std::vector<ObjectId>> group(const std::vector<ObjectId>& instances) const {
@@ -94,10 +97,12 @@ class FinishedTestFinder {
     return rootName(snapshot_, root != nullptr ? *root : kNone<RootId>);
   }
 
-  /// Whether one more test would add to the holder, where it would replace the value of a plain field.
+  /// Whether one more test would add to the holder, where it would replace the value of a plain field. A
+  /// collection that lies deeper may have come with the latest test's own objects.
   bool isRegistered(const RetentionPath& path) const {
-    const auto isCollection = [](const PathStep& step) {
-      return step.edge.find('[') != std::string::npos || step.type.starts_with("System.Threading.");
+    const auto isCollection = [&](const PathStep& step) {
+      return (&step == &path.front() && step.type.starts_with("System.Collections.")) ||
+             step.type.starts_with("System.Threading.Timer") || step.type.ends_with(".CallbackNode");
     };
     const auto isEventOnPath = [&](const Field& field) {
       return field.isEvent && std::ranges::any_of(path, [&](const PathStep& step) {
@@ -109,18 +114,18 @@ class FinishedTestFinder {
 
   const Heap& heap_;
   const Snapshot& snapshot_;
-  const TestClasses& classes_;
+  const ClassNames& classes_;
   PathTree own_;
 };
 
 }  // namespace
 
-std::vector<Finding> findFinishedTests(const Heap& heap, const TestClasses& classes,
-                                       const std::vector<Finding>& known) {
+std::vector<Finding> findFinishedTests(const Heap& heap, const ClassNames& classes,
+                                       const TestSupport& support, const std::vector<Finding>& known) {
   const std::vector<ObjectId> instances =
       instancesOf(heap, [&](TypeId type) { return classes.contains(heap.snapshot().types[type].name); });
   if (instances.empty()) return {};
-  const FinishedTestFinder finder(heap, classes);
+  const FinishedTestFinder finder(heap, classes, support);
   std::vector<Finding> findings;
   for (const auto& group : finder.group(instances)) {
     Finding finding = finder.describe(group.first, group.second);

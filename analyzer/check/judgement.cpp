@@ -2,23 +2,58 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
+#include <sstream>
 
-#include "analyzer/check/test_frameworks.hpp"
+#include "analyzer/check/test_support.hpp"
 #include "analyzer/text/figures.hpp"
 
 namespace gcdump {
 namespace {
 
-constexpr std::string_view kRecordedRuntime = "10";
+void dropTestSupport(std::vector<Finding>& findings, const Heap& heap, const Policy& policy) {
+  const TestSupport support(heap, policy.patterns);
+  std::erase_if(findings, [&](const Finding& finding) { return support.holds(finding); });
+}
+
+bool isOlder(const std::string& version, int major, int minor) {
+  std::pair<int, int> parts;
+  char dot = 0;
+  return static_cast<bool>(std::istringstream(version) >> parts.first >> dot >> parts.second) &&
+         parts < std::pair(major, minor);
+}
+
+/// Empty for a runtime that the recorder serves, and where it is not known.
+std::string whyRuntimeIsUnrecorded(const Recording& recording) {
+  if (recording.runtime.empty() || recording.runtime == "10" || recording.runtime == "11") return "";
+  return fmt::format("it runs on .NET {}, and the recorder needs .NET 10 or 11", recording.runtime);
+}
+
+std::string whyNoTestWasSeen(const Recording& recording) {
+  constexpr const char* kSdk = "Microsoft.NET.Test.Sdk";
+  const auto versionOf = [&](const char* package) {
+    const auto found = recording.packages.find(package);
+    return found == recording.packages.end() ? "" : found->second;
+  };
+  if (std::string why = whyRuntimeIsUnrecorded(recording); !why.empty()) return why;
+  if (recording.packages.size() == recording.packages.count(kSdk))
+    return "its test framework is none of xUnit, NUnit, MSTest and TUnit";
+  const bool needsVsTest = isOlder(versionOf("xunit.extensibility.core"), 2, 9) ||
+                           isOlder(versionOf("MSTest.TestFramework"), 3, 11);
+  if (needsVsTest && isOlder(versionOf(kSdk), 17, 12))
+    return fmt::format("it has {} {}, and its test framework can be followed from 17.12 on", kSdk,
+                       versionOf(kSdk));
+  if (isOlder(versionOf("MSTest.TestFramework"), 3, 11)) {
+    return fmt::format(
+        "it has MSTest {}, which before 3.11 can be followed only under VSTest, or no test matched",
+        versionOf("MSTest.TestFramework"));
+  }
+  return "it has none, or none matched the filter";
+}
 
 Judgement judgeRecording(const Recording& recording, const Policy& policy, const OpenOptions& options) {
-  if (!recording.problems.empty() && !recording.runtime.empty() && recording.runtime != kRecordedRuntime) {
-    return {.host = recording.name,
-            .doubt = fmt::format("it runs on .NET {}, and the recorder needs .NET {}", recording.runtime,
-                                 kRecordedRuntime),
-            .canBeSkipped = true};
-  }
+  if (std::string why = whyRuntimeIsUnrecorded(recording); !why.empty() && !recording.problems.empty())
+    return {.host = recording.name, .doubt = std::move(why), .canBeSkipped = true};
   if (!recording.problems.empty()) {
     return {.host = recording.name, .doubt = "it could not be recorded: " + recording.problems.front()};
   }
@@ -56,13 +91,13 @@ void Judgement::conclude(std::vector<Finding> found, const Heap& heap, const Pol
 
 Diagnosis diagnoseSettled(const Series& series, const Policy& policy) {
   Diagnosis diagnosis = diagnose(series, {policy.patterns, true});
-  std::erase_if(diagnosis.findings, isHeldByTestFramework);
+  dropTestSupport(diagnosis.findings, series.last, policy);
   return diagnosis;
 }
 
 Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy) {
   auto [series, diagnosis] = diagnose(lives, {policy.patterns});
-  std::erase_if(diagnosis.findings, isHeldByTestFramework);
+  dropTestSupport(diagnosis.findings, series.last, policy);
   std::size_t dumps = 0;
   for (const Series& life : lives) dumps += life.names.size();
   const std::string& program = series.after().process.program;
@@ -82,27 +117,26 @@ std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings,
   const auto isProgram = [](const Recording& recording) { return recording.kind == HostKind::Program; };
   const bool isTestRun = !std::ranges::all_of(recordings, isProgram);
   std::vector<Judgement> judgements;
-  std::set<std::string> silentHosts;
+  std::map<std::string, std::string> silentHosts;
   for (const Recording& recording : recordings) {
     if (!isTestRun || (recording.kind == HostKind::Tests && hasEvidence(recording))) {
       judgements.push_back(judgeRecording(recording, policy, options));
     } else if (recording.kind == HostKind::Tests) {
-      silentHosts.insert(recording.name);
+      silentHosts.emplace(recording.name, whyNoTestWasSeen(recording));
     }
   }
   if (judgements.empty()) {
-    return {{.doubt = !isTestRun ? "no test host or other .NET program was recorded"
-                      : silentHosts.empty()
-                          ? "no test host was recorded"
-                          : "no test was seen to run in " + *silentHosts.begin() +
-                                "; docs/ci.md lists the frameworks and runners that can be followed"}};
+    return {{.doubt = !isTestRun            ? "no test host or other .NET program was recorded"
+                      : silentHosts.empty() ? "no test host was recorded"
+                                            : "no test was seen to run in " + silentHosts.begin()->first +
+                                                  ": " + silentHosts.begin()->second}};
   }
   // Runners start a host more than once, to list its tests or to watch over it.
   for (const Judgement& judgement : judgements) silentHosts.erase(judgement.host);
   skipWhatCanBe(judgements);
-  for (const std::string& host : silentHosts) {
-    judgements.front().warnings.push_back("No test was seen to run in " + host + ", so it is not checked.");
-  }
+  for (const auto& [host, why] : silentHosts)
+    judgements.front().warnings.push_back(
+        fmt::format("No test was seen to run in {}, so it is not checked: {}.", host, why));
   return judgements;
 }
 

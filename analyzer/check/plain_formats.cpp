@@ -32,18 +32,24 @@ std::string annotation(std::string_view level, const Origin* place, std::string_
                        std::string_view message) {
   const auto property = [](std::string_view text) { return commandText(printable(text), "%:,"); };
   const std::string location =
-      place == nullptr ? "" : fmt::format("file={},line={},", property(sourcePath(*place)), place->line);
+      place == nullptr ? ""
+                       : fmt::format("file={},line={},", property(repositoryPath(place->file)), place->line);
   return fmt::format("::{} {}title={}::{}\n", level, location, property(title),
                      commandText(message, "%\r\n"));
 }
 
 }  // namespace
 
-std::string sourcePath(const Origin& origin) {
+std::string repositoryPath(const std::string& file) {
+  namespace fs = std::filesystem;
   // A build for CI maps the repository to this folder.
-  if (origin.file.starts_with("/_/")) return origin.file.substr(3);
-  const std::string here = std::filesystem::current_path() / "";
-  return origin.file.starts_with(here) ? origin.file.substr(here.size()) : origin.file;
+  if (file.starts_with("/_/")) return file.substr(3);
+  fs::path root = fs::current_path();
+  while (!exists(root / ".git") && root != root.parent_path()) root = root.parent_path();
+  if (!exists(root / ".git")) root = fs::current_path();
+  const std::string path = fs::absolute(file).lexically_normal();
+  const std::string top = root / "";
+  return path.starts_with(top) ? path.substr(top.size()) : file;
 }
 
 std::string CheckReport::text(const Style& style) const {

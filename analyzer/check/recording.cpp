@@ -31,6 +31,17 @@ void addLine(Recording& recording, const fs::path& folder, const std::string& ke
     recording.runtime = std::move(text);
   } else if (keyword == "test") {
     recording.tests.push_back(std::move(text));
+  } else if (keyword == "mark") {
+    Mark mark;
+    const bool isWhole =
+        static_cast<bool>(std::istringstream(text) >> mark.sequence >> mark.test >> mark.thread);
+    if (isWhole && (recording.marks.empty() || recording.marks.back().sequence < mark.sequence))
+      recording.marks.push_back(mark);
+  } else if (keyword == "folder") {
+    recording.folder = std::move(text);
+  } else if (keyword == "package") {
+    const std::size_t space = text.find(' ');
+    recording.packages.emplace(text.substr(0, space), text.substr(space + 1));
   } else if (keyword == "class") {
     recording.testClasses.push_back(std::move(text));
   } else if (keyword == "problem") {

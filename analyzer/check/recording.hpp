@@ -4,6 +4,10 @@
 // A line of the journal is a keyword and its text:
 //   tests NAME, program NAME, runner NAME   first line: what the process is
 //   runtime MAJOR                           its version of .NET
+//   folder PATH                             where its assemblies are
+//   package NAME VERSION                    its test framework, or the Test SDK
+//   mark SEQUENCE TEST THREAD               the recorder dated all objects as the test of that index started;
+//                                           where tests are not heard of in time, TEST is past the last
 //   test NAME                               a test starts
 //   class NAME                              a class that holds tests
 //   sample POSITION FILE                    a snapshot, whose file may have been deleted since
@@ -12,6 +16,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +38,12 @@ struct Sample {
   std::uint64_t position = 0;  ///< Finished tests, or a program's age in milliseconds.
 };
 
+struct Mark {
+  std::uint32_t sequence = 0;
+  std::size_t test = 0;  ///< In Recording::tests.
+  std::uint32_t thread = 0;
+};
+
 struct Recording {
   HostKind kind = HostKind::Program;
   std::string name;
@@ -42,6 +53,9 @@ struct Recording {
   std::vector<std::string> tests;  ///< In the order in which they started.
   std::vector<std::string> testClasses;
   std::vector<std::string> problems;
+  std::vector<Mark> marks;  ///< By sequence.
+  std::map<std::string, std::string> packages;
+  std::string folder;
 };
 
 std::vector<std::string> pathsOf(const std::vector<Sample>& samples);

@@ -35,9 +35,9 @@ Json sarifMessage(std::string_view text) {
 /// Code scanning drops a result without a file, so one with no known line points at the policy.
 Json sarifLocation(const CheckedFinding& each, const std::string& policyPath) {
   const Origin* place = each.location();
-  const std::string file = place != nullptr     ? sourcePath(*place)
+  const std::string file = place != nullptr     ? repositoryPath(place->file)
                            : policyPath.empty() ? kPolicyFileName
-                                                : policyPath;
+                                                : repositoryPath(policyPath);
   return {
       {"physicalLocation",
        {{"artifactLocation", {{"uri", uriOf(file)}}},
@@ -45,22 +45,22 @@ Json sarifLocation(const CheckedFinding& each, const std::string& policyPath) {
       {"logicalLocations", Json::array({{{"fullyQualifiedName", each.finding.holder}, {"kind", "member"}}})}};
 }
 
-Json sarifResult(const CheckedFinding& each, const std::string& policyPath) {
+/// GitHub tells alerts apart by `primaryLocationLineHash` alone, which ends with a count among equal hashes.
+Json sarifResult(const CheckedFinding& each, const std::string& policyPath, int occurrence) {
   const Finding& finding = each.finding;
-  Json result = {{"ruleId", finding.rule},
-                 {"level", each.outcome == Outcome::Fails ? "error" : "warning"},
-                 {"message", sarifMessage(each.title() + "\n" + each.details())},
-                 {"locations", Json::array({sarifLocation(each, policyPath)})},
-                 {"partialFingerprints", {{"gcdump/v1", finding.fingerprint()}}},
-                 {"properties",
-                  {{"host", each.host},
-                   {"type", finding.type},
-                   {"count", finding.count},
-                   {"bytes", finding.bytes},
-                   {"tests", each.tests}}}};
-  if (!each.isShown())
-    result["suppressions"] = Json::array({{{"kind", "external"}, {"justification", each.reason}}});
-  return result;
+  return {{"ruleId", finding.rule},
+          {"level", each.outcome == Outcome::Fails ? "error" : "warning"},
+          {"message", sarifMessage(each.title() + "\n" + each.details())},
+          {"locations", Json::array({sarifLocation(each, policyPath)})},
+          {"partialFingerprints",
+           {{"primaryLocationLineHash", fmt::format("{}:{}", finding.fingerprint(), occurrence)},
+            {"gcdump/v1", finding.fingerprint()}}},
+          {"properties",
+           {{"host", each.host},
+            {"type", finding.type},
+            {"count", finding.count},
+            {"bytes", finding.bytes},
+            {"tests", each.tests}}}};
 }
 
 }  // namespace
@@ -69,11 +69,16 @@ std::string CheckReport::sarif(std::string_view toolVersion) const {
   Json rules = Json::array();
   Json results = Json::array();
   std::set<std::string> described;
+  std::map<std::string, int> occurrences;
   for (const CheckedFinding& each : findings) {
-    results.push_back(sarifResult(each, policyPath));
+    // GitHub does not read `suppressions`, and would open an alert.
+    if (!each.isShown()) continue;
+    results.push_back(sarifResult(each, policyPath, ++occurrences[each.finding.fingerprint()]));
     if (described.insert(each.finding.rule).second) {
       rules.push_back({{"id", each.finding.rule},
                        {"shortDescription", {{"text", "Managed heap: " + each.finding.rule}}},
+                       {"fullDescription",
+                        {{"text", "gcdump check found this in the managed heap: " + each.finding.rule}}},
                        {"help", sarifMessage(adviceOf(each.finding))}});
     }
   }

@@ -1,6 +1,8 @@
 #include "analyzer/check/test_names.hpp"
 
-#include "analyzer/check/test_classes.hpp"
+#include <map>
+
+#include "analyzer/check/class_names.hpp"
 #include "analyzer/holders/shape_tree.hpp"
 #include "analyzer/text/source_names.hpp"
 
@@ -12,7 +14,6 @@ constexpr std::size_t kMaxVictimsAsked = 1000;
 constexpr int kMaxHopsUp = 4;
 /// From an execution context through its map and the map's array.
 constexpr int kMaxHopsToMark = 3;
-constexpr std::size_t kMaxClassesNamed = 3;
 
 class TestNamer {
  public:
@@ -47,12 +48,42 @@ class TestNamer {
     noteClass(method);
   }
 
+  /// Tests may run side by side. Of the latest on each thread, that one is taken whose class ran most often
+  /// when a victim was made, among the classes that the victims point to if there are any.
+  void noteMarks(std::span<const std::uint32_t> marks) {
+    std::map<std::uint32_t, std::size_t> latestOnThread;
+    std::vector<std::vector<std::size_t>> running;
+    std::map<std::string_view, std::set<std::size_t>> ofClass;
+    std::uint32_t next = 0;
+    for (const std::uint32_t mark : marks) {
+      for (; next <= mark; ++next)
+        latestOnThread[recording_.marks[next].thread] = recording_.marks[next].test;
+      running.emplace_back();
+      for (const auto& [thread, test] : latestOnThread) {
+        if (test >= recording_.tests.size()) continue;
+        running.back().push_back(test);
+        ofClass[classOf(test)].insert(test);
+      }
+    }
+    // What the victims say themselves is exact, so it is enough where it covers half of the occasions.
+    if (tests_.size() * 2 >= marks.size()) return;
+    for (const std::vector<std::size_t>& candidates : running) {
+      if (candidates.empty()) continue;
+      tests_.insert(recording_.tests[std::ranges::max(candidates, {}, [&](std::size_t test) {
+        return std::tuple(classesSeen_.contains(std::string(classOf(test))), ofClass[classOf(test)].size(),
+                          test);
+      })]);
+    }
+  }
+
   std::vector<std::string> names() const {
     const auto& best = tests_.empty() ? classesSeen_ : tests_;
     return {best.begin(), best.end()};
   }
 
  private:
+  std::string_view classOf(std::size_t test) const { return classes_.enclosing(recording_.tests[test]); }
+
   void noteClass(std::string_view name) {
     if (const std::string_view enclosing = classes_.enclosing(name); !enclosing.empty())
       classesSeen_.emplace(enclosing);
@@ -94,7 +125,7 @@ class TestNamer {
   const Snapshot& snapshot_;
   const Recording& recording_;
   std::set<std::string_view> known_;
-  TestClasses classes_;
+  ClassNames classes_;
   std::set<std::string> tests_;
   std::set<std::string> classesSeen_;
 };
@@ -107,29 +138,16 @@ std::vector<std::string> testsBehind(const Finding& finding, const Heap& heap, c
   if (isSome(example) && heap.paths().isLive(example)) {
     const ShapeId shape = ShapeTree::of(heap).shapeOf[example];
     std::vector<ObjectId> victims = objectsOf(heap, std::span(&shape, 1));
+    // Timers of several kinds share a shape.
+    if (victims.size() > finding.count) victims = {example};
     victims.resize(std::min(victims.size(), kMaxVictimsAsked));
     for (const ObjectId victim : victims) namer.askVictim(victim);
   }
   for (const Origin& origin : finding.origins) {
     for (const std::string& method : origin.stack) namer.noteMethod(method);
   }
+  namer.noteMarks(finding.testsThatAdded);
   return namer.names();
-}
-
-std::vector<std::string> classesRunningIn(const Recording& recording,
-                                          const std::vector<IdRange<std::size_t>>& intervals) {
-  const TestClasses classes(recording.testClasses);
-  std::set<std::string_view> common;
-  for (const IdRange<std::size_t>& interval : intervals) {
-    std::set<std::string_view> ran;
-    for (std::size_t test = interval.first; test < std::min(interval.last, recording.tests.size()); ++test) {
-      const std::string_view name = classes.enclosing(recording.tests[test]);
-      if (&interval == &intervals.front() || common.contains(name)) ran.insert(name);
-    }
-    common = std::move(ran);
-  }
-  if (common.size() > kMaxClassesNamed || common.contains("")) return {};
-  return {common.begin(), common.end()};
 }
 
 }  // namespace gcdump

@@ -1,7 +1,7 @@
-// Judges a test host: its holders over the run, with the tests for a clock, and the test instances that are
-// left.
+// Judges a test host: what its tests left in each holder, and the test instances that are left.
 #include <fmt/format.h>
 
+#include "analyzer/check/adding_lines.hpp"
 #include "analyzer/check/finished_tests.hpp"
 #include "analyzer/check/judgement.hpp"
 #include "analyzer/check/test_names.hpp"
@@ -10,69 +10,52 @@
 namespace gcdump {
 namespace {
 
-constexpr std::uint64_t kEnoughTests = 10;
-constexpr const char* kTooFew = " has too few tests to show a collection that grows test by test.";
-constexpr const char* kTooQuick =
-    " ran ahead of its xUnit's reports, so a collection that grows can only warn. xUnit 2.8.1 and later "
-    "report in time.";
-
-/// Tests that had started by a sample, but that the hook had not heard of, are still in xUnit's queue. The
-/// hook takes a sample before the first test only for such an xUnit, one before 2.8.1.
-std::vector<std::uint64_t> testsBefore(const Recording& recording, const Series& series) {
-  std::vector<std::uint64_t> positions;
-  const bool isLate = !recording.samples.empty() && recording.samples.front().position == 0;
-  for (const Sample& sample : recording.samples) {
-    const std::uint64_t queued = series.summaries[positions.size()].typeNamed("Xunit.Sdk.TestStarting").count;
-    const std::uint64_t unheard = isLate && !positions.empty() && queued > 0 ? queued - 1 : 0;
-    positions.push_back(std::min(sample.position + unheard, recording.last->position));
+/// A test has ended when its thread starts another. A thread's last test is taken to last to the end.
+std::vector<TestStart> testStartsOf(const std::vector<Mark>& marks) {
+  std::vector<TestStart> starts(marks.size());
+  std::map<std::uint32_t, std::uint32_t> nextOnThread;
+  for (std::uint32_t index = marks.size(); index-- > 0;) {
+    std::uint32_t& next = nextOnThread.try_emplace(marks[index].thread, marks.size()).first->second;
+    starts[index] = {marks[index].sequence, std::exchange(next, index)};
   }
-  positions.push_back(recording.last->position);
-  return positions;
-}
-
-std::vector<IdRange<std::size_t>> intervalsThatAdded(const Finding& finding, const Series& series) {
-  std::vector<IdRange<std::size_t>> intervals;
-  for (std::size_t index = 1; index < series.positions.size(); ++index) {
-    if (series.summaries[index].typeNamed(finding.type).count >
-        series.summaries[index - 1].typeNamed(finding.type).count)
-      intervals.push_back({series.positions[index - 1], series.positions[index]});
-  }
-  return intervals;
+  for (std::size_t index = 1; index < starts.size(); ++index)
+    starts[index].endedBy = std::max(starts[index].endedBy, starts[index - 1].endedBy);
+  return starts;
 }
 
 }  // namespace
 
 Judgement judgeTestRun(const Recording& recording, Series series, const Policy& policy) {
-  series.positions = testsBefore(recording, series);
-  const std::uint64_t tests = series.positions.back();
+  const std::uint64_t tests = recording.last->position;
+  for (const Sample& sample : recording.samples) series.positions.push_back(sample.position);
+  series.positions.push_back(tests);
+  series.testStarts = testStartsOf(recording.marks);
   Judgement judgement{.host = recording.name,
-                      .scope = fmt::format("{}, compared after {}", formatQuantity(tests, "test"),
-                                           fmt::join(series.positions, ", ")),
+                      .scope = formatQuantity(tests, "test"),
                       .dumps = series.names,
                       .warnings = series.warnings};
-  if (series.summaries.size() > 1 ? !series.isComparable : !series.after().provenance.isWholeEnough())
+  if (series.summaries.size() > 1 ? !series.isComparable : !series.after().provenance.isWholeEnough()) {
     judgement.doubt = "its dumps are incomplete or cannot be compared";
+  } else if (!recording.marks.empty() && !series.after().provenance.has(Fact::Identity)) {
+    judgement.doubt = "memory was too short to follow its objects from test to test";
+  }
+  if (tests < Occasions::kRepeated)
+    judgement.warnings.push_back(recording.name + " has too few tests to show what grows test by test.");
 
   std::vector<Finding> findings = diagnoseSettled(series, policy).findings;
-  const bool hasTrend = std::ranges::count_if(series.positions, [&](std::uint64_t done) {
-                          return done > 0 && done * 5 <= tests * 4;
-                        }) >= 2;
-  if (!hasTrend) {
-    judgement.warnings.push_back(
-        recording.name + (series.positions.front() == 0 && tests >= kEnoughTests ? kTooQuick : kTooFew));
-    for (Finding& finding : findings) {
-      if (finding.confidence != Confidence::NoGrowth && !finding.isRegistration)
-        finding.severity = Severity::Warning;
-    }
-  }
-  std::ranges::move(findFinishedTests(series.last, TestClasses(recording.testClasses), findings),
+  std::ranges::move(findFinishedTests(series.last, ClassNames(recording.testClasses),
+                                      TestSupport(series.last, policy.patterns), findings),
                     std::back_inserter(findings));
   judgement.conclude(std::move(findings), series.last, policy);
   for (HostFinding& found : judgement.findings) {
-    if (found.finding.rule == kBudgetRule) continue;
-    found.tests = testsBehind(found.finding, series.last, recording);
-    if (found.tests.empty())
-      found.tests = classesRunningIn(recording, intervalsThatAdded(found.finding, series));
+    Finding& finding = found.finding;
+    if (finding.rule == kBudgetRule) continue;
+    found.tests = testsBehind(finding, series.last, recording);
+    const bool hasLine = !finding.origins.empty() && finding.origins.front().isPrograms &&
+                         !finding.origins.front().isOfContents;
+    if (hasLine || finding.testsThatAdded.empty()) continue;
+    if (std::vector<Origin> lines = linesThatAdd(finding, series.last, recording.folder); !lines.empty())
+      finding.origins = std::move(lines);
   }
   return judgement;
 }

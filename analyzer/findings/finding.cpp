@@ -48,7 +48,7 @@ Grounds Grounds::of(const Verdict& verdict, const HolderHistory& history) {
 void Finding::setVerdict(const Verdict& verdict, const HolderHistory& history) {
   grounds = Grounds::of(verdict, history);
   if (verdict.isLeak() && verdict.reason != Reason::Finished) {
-    confidence = history.readings.size() > 2 ? Confidence::High : Confidence::Medium;
+    confidence = history.readings.size() > 2 || history.occasions ? Confidence::High : Confidence::Medium;
   } else {
     confidence = verdict.isSuspect() && history.readings.size() > 1 ? Confidence::Low : Confidence::NoGrowth;
   }

@@ -22,7 +22,7 @@ struct Origin {
   std::string file;  ///< Empty without a portable PDB.
   std::uint32_t line = 0;
   bool isPrograms = false;
-  /// How many recorded allocations stand behind this.
+  /// How many recorded allocations stand behind this. 0 for a line that was found in the code.
   std::uint64_t samples = 0;
   std::vector<std::string> stack;  ///< Innermost first.
   /// Not of the victims, but of objects that they hold.
@@ -77,6 +77,7 @@ struct Finding {
   std::uint64_t disposed = 0;  ///< Of the victims.
   bool isRegistration = false;
   std::optional<Grounds> grounds;
+  std::vector<std::uint32_t> testsThatAdded;  ///< See Leftovers::tests.
   /// The rows of the ledger that it explains.
   std::vector<AccountId> accounts;
   /// In how many lives of the process it was found, and the dump that its addresses are from.

@@ -53,11 +53,12 @@ class HolderJudge {
                  std::max<std::size_t>(100, 1'000'000'000 / (inquiry_.snapshot.objects.size() + 1)));
     std::vector<Suspect> suspects;
     for (const AccountId account : std::span(candidates).first(examined)) {
-      Suspect suspect = examine(inquiry_, ledger_.accounts()[account].holder);
-      judgeInContext(suspect);
-      if (const std::optional<Severity> severity = severityOf(suspect)) {
-        suspect.finding.severity = *severity;
-        suspects.push_back(std::move(suspect));
+      for (Suspect& suspect : examineEachKind(inquiry_, ledger_.accounts()[account].holder)) {
+        judgeInContext(suspect);
+        if (const std::optional<Severity> severity = severityOf(suspect)) {
+          suspect.finding.severity = *severity;
+          suspects.push_back(std::move(suspect));
+        }
       }
     }
     std::erase_if(suspects, [&](const Suspect& suspect) { return comesWithPassingOwners(suspect); });
@@ -85,7 +86,7 @@ class HolderJudge {
     HolderHistory history = ledger_.historyOf(holder);
     if (!inquiry_.snapshot.provenance.has(Fact::FieldFacts)) history.expected.swing *= kBlindFactor;
     if (inquiry_.options.isSettled) history.expected.swing = history.expected.floor /= 2;
-    // A test run has warm-up behind it, and subscribers that stayed show only once it is known what they are.
+    // In a test run, subscribers that stayed show only once it is known what they are.
     history.expected.mayLevelOff = inquiry_.series.positions.empty();
     return history;
   }
@@ -123,6 +124,26 @@ class HolderJudge {
     return !isSeries() && live >= kLargeHeapBytes && bytes * 2 >= live;
   }
 
+  void expectOfTests(Suspect& suspect) const {
+    HolderHistory& history = suspect.history;
+    history.occasions = suspect.leftovers->occasions;
+    // Lists that came each with its owner are the affair of whoever holds the owners.
+    const std::uint64_t lists = ledger_.holdingOf(suspect.holder, ledger_.dumps() - 1).starts;
+    if (tree_.holders[suspect.holder].kind == HolderKind::Links && suspect.pattern.holder.empty())
+      history.occasions->tests -= std::min(history.occasions->tests, std::max<std::uint64_t>(lists, 1) - 1);
+    // Each test brings a few new keys to any cache. Only one that most tests miss shows that keys do not
+    // repeat.
+    if (suspect.leftovers->haveRepeatableKeys)
+      history.expected.floor = std::max(history.expected.floor, inquiry_.series.positions.back() / 2);
+    // With no sign of the program's hand, a library's cache and a library's leak look the same.
+    if (!suspect.isPrograms) history.expected.floor = UINT32_MAX;
+    suspect.pattern.isOnlyWarning |= !suspect.isPrograms;
+    // A count that rises with its owners is theirs to answer for.
+    history.areUndated &= lists <= std::max<std::uint64_t>(ledger_.holdingOf(suspect.holder, 0).starts, 1);
+    // The tests may have ended long before a delay or a timeout would have.
+    suspect.pattern.isOnlyWarning |= suspect.pattern.rule == "timer" && !suspect.pattern.isRegistration;
+  }
+
   void judgeInContext(Suspect& suspect) const {
     suspect.history = historyOf(suspect.holder);
     Expectations& expected = suspect.history.expected;
@@ -144,6 +165,7 @@ class HolderJudge {
       expected.leastBytes = kLeastBytesOfCollection;
       expected.mayWarmUp = true;
     }
+    if (suspect.leftovers) expectOfTests(suspect);
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.
     const HolderId carried = tree_.shapes[suspect.victim()].holder;
@@ -265,6 +287,10 @@ class HolderJudge {
     std::iota(bug.begin(), bug.end(), 0);
     for (std::size_t one = 0; one < suspects.size(); ++one) {
       for (std::size_t other = 0; other < suspects.size(); ++other) {
+        const bool areKinds = titles[one] == titles[other] && suspects[one].leftovers &&
+                              suspects[one].pattern.isRegistration &&
+                              suspects[one].callback != suspects[other].callback;
+        if (areKinds || suspects[one].account == suspects[other].account) continue;
         if (titles[one] == titles[other] || around[one].contains(suspects[other].account))
           std::ranges::replace(bug, std::size_t{bug[one]}, std::size_t{bug[other]});
       }
@@ -378,7 +404,9 @@ Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect) {
   const Ledger& ledger = inquiry.ledger;
   const Pattern& pattern = suspect.pattern;
   const std::vector<ShapeId> shapes = withFirstNodes(inquiry, suspect);
-  const std::vector<ObjectId> victims = objectsOf(inquiry.heap, shapes);
+  const bool isPartOfShapes = !suspect.only.empty() && suspect.victims == suspect.members &&
+                              !inquiry.traits.isProgramType(inquiry.tree.shapes[suspect.victim()].type);
+  const std::vector<ObjectId> victims = isPartOfShapes ? suspect.only : objectsOf(inquiry.heap, shapes);
   Finding finding{.rule = pattern.rule,
                   .holder = suspect.title(),
                   .type = sourceTypeName(inquiry.typeNameOf(suspect.victim())),
@@ -388,6 +416,11 @@ Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect) {
   BitSet<ShapeId>(inquiry.tree.shapes.size(), shapes).forEach([&](ShapeId shape) {
     finding.count += inquiry.tree.shapes[shape].count;
   });
+  if (isPartOfShapes) {
+    finding.count = victims.size();
+    finding.path.back().address = inquiry.snapshot.addressOf(victims.front());
+  }
+  if (suspect.leftovers) finding.testsThatAdded = suspect.leftovers->tests;
   finding.path.back().count = finding.count;
   finding.example = finding.path.back().address;
   finding.place = placeName(inquiry.heap, suspect.holder);

@@ -86,7 +86,8 @@ HolderHistory Inquiry::read(const std::function<std::uint64_t(const Summary&)>& 
                             std::optional<Fact> needs) const {
   const auto hasFact = [&](const Summary& summary) { return !needs || summary.provenance.has(*needs); };
   const std::size_t dumps = series.summaries.size();
-  HolderHistory history{.knowsWork = series.knowsWork()};
+  HolderHistory history{.knowsWork = series.knowsWork(), .areUndated = true};
+  if (!series.testStarts.empty()) history.occasions.emplace();
   for (std::size_t dump = std::ranges::all_of(series.summaries, hasFact) ? 0 : dumps - 1; dump < dumps;
        ++dump)
     history.readings.push_back({figure(series.summaries[dump]), 0, series.momentOf(dump)});

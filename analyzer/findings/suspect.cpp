@@ -14,6 +14,7 @@ constexpr std::size_t kMaxTypesCarried = 200;
 constexpr std::size_t kMaxObjectsNearMember = 24;
 constexpr std::size_t kMembersToAsk = 64;
 constexpr std::size_t kOwnersAbove = 3;
+constexpr std::size_t kFewestOfAKind = 5;
 /// A limit in bytes, or one that is meant as "never", bounds nothing that matters.
 constexpr std::uint64_t kMaxDeclaredLimit = 200'000;
 
@@ -28,7 +29,7 @@ struct Kind {
 
 class Examiner {
  public:
-  Examiner(const Inquiry& inquiry, HolderId holder)
+  Examiner(const Inquiry& inquiry, HolderId holder, std::vector<ObjectId> only = {})
       : inquiry_(inquiry),
         snapshot_(inquiry.snapshot),
         traits_(inquiry.traits),
@@ -37,6 +38,32 @@ class Examiner {
     const Holding& first = inquiry.ledger.holdingOf(suspect_.holder, 0);
     const Holding& last = inquiry.ledger.holdingOf(suspect_.holder, inquiry.ledger.dumps() - 1);
     goesByGrowth_ = last.objects > first.objects || last.items > first.items;
+    suspect_.only = std::move(only);
+    for (const ObjectId member : suspect_.only) {
+      for (const ObjectId part : partsOf(member)) ++share_[tree_.shapeOf[part]];
+    }
+  }
+
+  /// The members of `whole` by the method that they call. Those of rare methods are together.
+  std::vector<std::vector<ObjectId>> groupByCallback(const Suspect& whole) {
+    std::vector<ShapeId> shapes;
+    std::ranges::copy_if(inquiry_.ledger.shapesOf(whole.holder), std::back_inserter(shapes),
+                         [&](ShapeId shape) { return inquiry_.kindOf(shape) == TypeKind::Delegate; });
+    std::map<std::string, std::vector<ObjectId>> byMethod;
+    for (const ObjectId member : objectsOf(inquiry_.heap, shapes.empty() ? whole.members : shapes)) {
+      const auto isArray = [&](ObjectId part) { return snapshot_.typeOf(part).kind == TypeKind::Array; };
+      // An event's own delegate only lists the others.
+      if (!shapes.empty() && std::ranges::any_of(snapshot_.objects.targetsOf(member), isArray)) continue;
+      const ObjectId caller = callerNear(member);
+      byMethod[isSome(caller) ? methodCalledBy(caller) : ""].push_back(member);
+    }
+    std::vector<std::vector<ObjectId>> groups(1);
+    for (auto& [method, members] : byMethod) {
+      std::ranges::copy(members, std::back_inserter(members.size() < kFewestOfAKind ? groups.front()
+                                                                                    : groups.emplace_back()));
+    }
+    std::erase(groups, std::vector<ObjectId>{});
+    return groups;
   }
 
   Suspect run() && {
@@ -44,6 +71,12 @@ class Examiner {
     findCarried();
     suspect_.name = findName(inquiry_.heap, suspect_.member());
     findCallback();
+    if (!inquiry_.series.testStarts.empty()) {
+      suspect_.leftovers =
+          leftoversIn(inquiry_, suspect_.holder,
+                      share_.empty() ? objectsOf(inquiry_.heap, inquiry_.ledger.shapesOf(suspect_.holder))
+                                     : suspect_.only);
+    }
     suspect_.isPrograms = suspect_.name.isPrograms || !suspect_.callback.empty() ||
                           traits_.isProgramType(typeOf(suspect_.victim()));
     suspect_.pattern = findPattern(describe(), inquiry_.options.patterns);
@@ -99,19 +132,35 @@ class Examiner {
     return limit <= kMaxDeclaredLimit ? limit : 0;
   }
 
+  /// The member, and the nearest objects that only it leads to, without the next member.
+  std::vector<ObjectId> partsOf(ObjectId member) const {
+    std::vector<ObjectId> parts = {member};
+    for (std::size_t next = 0; next < std::min(parts.size(), kMaxObjectsNearMember); ++next) {
+      const std::span<const ObjectId> targets = snapshot_.objects.targetsOf(parts[next]);
+      for (const ObjectId target : targets.first(std::min(targets.size(), kMaxObjectsNearMember))) {
+        if (inquiry_.heap.paths().parents[target] == parts[next] && target != parts[next] &&
+            snapshot_.objects.types[target] != snapshot_.objects.types[member])
+          parts.push_back(target);
+      }
+    }
+    return parts;
+  }
+
   std::vector<Kind> kindsAmong(std::span<const ShapeId> shapes) const {
     std::map<std::pair<HolderId, std::string_view>, Kind> kinds;
     for (const ShapeId shape : shapes) {
+      if (!share_.empty() && !share_.contains(shape)) continue;
       Kind& kind = kinds[{tree_.shapes[shape].holder, inquiry_.typeNameOf(shape)}];
       kind.shapes.push_back(shape);
-      kind.count += tree_.shapes[shape].count;
+      kind.count += share_.empty() ? tree_.shapes[shape].count : share_.at(shape);
     }
     std::vector<Kind> found;
     for (auto& [key, kind] : kinds) {
       std::ranges::stable_sort(kind.shapes, std::greater{},
                                [&](ShapeId shape) { return tree_.shapes[shape].count; });
       const Content last = inquiry_.ledger.contentOf(kind.shapes.front(), inquiry_.ledger.dumps() - 1);
-      const Content first = goesByGrowth_ ? inquiry_.ledger.contentOf(kind.shapes.front(), 0) : Content{};
+      const Content first =
+          goesByGrowth_ && share_.empty() ? inquiry_.ledger.contentOf(kind.shapes.front(), 0) : Content{};
       kind.weight = std::min(kind.count, last.count - std::min(last.count, first.count));
       kind.items = last.items - std::min(last.items, first.items);
       found.push_back(std::move(kind));
@@ -201,7 +250,8 @@ class Examiner {
 
   void findCallback() {
     std::map<std::pair<std::string, bool>, std::uint64_t> votes;
-    for (const ObjectId member : evenSample(objectsOf(inquiry_.heap, suspect_.members), kMembersToAsk)) {
+    for (const ObjectId member : evenSample(
+             share_.empty() ? objectsOf(inquiry_.heap, suspect_.members) : suspect_.only, kMembersToAsk)) {
       const ObjectId caller = callerNear(member);
       ++votes[isSome(caller)
                   ? std::pair(methodCalledBy(caller), snapshot_.typeOf(caller).kind != TypeKind::Delegate)
@@ -224,6 +274,7 @@ class Examiner {
   /// is not bounded by the code.
   bool isKeyedByCode() const {
     constexpr std::uint64_t kMostPerKey = 50;
+    if (suspect_.leftovers) return suspect_.leftovers->areKeyedByCode;
     const std::string& name = inquiry_.typeNameOf(entry());
     const auto hasKey = [&](const char* glob) { return matchesGlob(glob, name.substr(0, name.find(','))); };
     if (name.find(',') == std::string::npos ||
@@ -363,6 +414,8 @@ class Examiner {
   Suspect suspect_;
   bool goesByGrowth_ = false;
   bool isSuspended_ = false;
+  /// With Suspect::only: how many objects of each shape belong to those members.
+  std::map<ShapeId, std::uint64_t> share_;
   Kind members_;
   std::vector<Kind> beside_;  ///< What else the holder has as many of, such as keys.
   std::vector<Kind> carried_;
@@ -373,6 +426,18 @@ class Examiner {
 
 Suspect examine(const Inquiry& inquiry, HolderId holder) {
   return Examiner(inquiry, holder).run();
+}
+
+std::vector<Suspect> examineEachKind(const Inquiry& inquiry, HolderId holder) {
+  const Suspect whole = examine(inquiry, holder);
+  if (!whole.leftovers || !(whole.pattern.isRegistration || whole.pattern.rule == "timer")) return {whole};
+  std::vector<std::vector<ObjectId>> groups = Examiner(inquiry, holder).groupByCallback(whole);
+  if (groups.size() < 2) return {whole};
+  std::vector<Suspect> kinds;
+  kinds.reserve(groups.size());
+  for (std::vector<ObjectId>& group : groups)
+    kinds.push_back(Examiner(inquiry, holder, std::move(group)).run());
+  return kinds;
 }
 
 }  // namespace gcdump

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/findings/finding.hpp"
+#include "analyzer/findings/leftovers.hpp"
 #include "analyzer/history/ledger.hpp"
 #include "analyzer/holders/naming.hpp"
 #include "analyzer/patterns/pattern.hpp"
@@ -23,6 +24,9 @@ struct Suspect {
   Pattern pattern;
   /// What it, or its owner, declares as its limit, or 0.
   std::uint64_t declaredLimit = 0;
+  /// In a test run. Where only some of the members are meant, these are they.
+  std::optional<Leftovers> leftovers;
+  std::vector<ObjectId> only;
 
   HolderHistory history;
   Verdict verdict;
@@ -39,5 +43,8 @@ class Inquiry;
 
 /// Fills in all above `history`. Costs a few scans of the heap.
 Suspect examine(const Inquiry& inquiry, HolderId holder);
+/// In a test run, the timers, subscribers or registrations of one holder give a suspect for each method that
+/// many of them call, and one for the rest, so that none hides behind another. Any other holder gives one.
+std::vector<Suspect> examineEachKind(const Inquiry& inquiry, HolderId holder);
 
 }  // namespace gcdump

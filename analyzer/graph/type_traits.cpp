@@ -48,8 +48,9 @@ TypeTraits::Role TypeTraits::roleOf(const Type& type) const {
   if (name == "System.Object") return Role::Inside;
   if (name.starts_with("System.Collections.")) {
     const std::string own = classNameOf(name);
-    return own.ends_with("Node") || own == "Tables" || own.ends_with("Bucket") ? Role::Inside
-                                                                               : Role::Container;
+    return own.ends_with("Node") || own == "Tables" || own == "WorkStealingQueue" || own.ends_with("Bucket")
+               ? Role::Inside
+               : Role::Container;
   }
   if (name == "System.Text.StringBuilder" || name == "System.IO.MemoryStream" ||
       name.starts_with("System.Buffers.ArrayBufferWriter<"))

@@ -24,6 +24,16 @@ struct Cohort {
   double count = 0;
 };
 
+/// In a test run: the members that were made while tests ran, and during how many separate tests.
+struct Occasions {
+  /// So many show that the same code adds more when it runs again. A table that is filled once may take a
+  /// few, because other tests start meanwhile.
+  static constexpr std::uint64_t kRepeated = 4;
+
+  std::uint64_t tests = 0;
+  std::uint64_t members = 0;
+};
+
 /// What counts as much for a holder, and what is known to stop it.
 struct Expectations {
   /// The size floor: fewer new members than this, with fewer than `floorBytes`, are no more than a warning.
@@ -56,6 +66,10 @@ struct HolderHistory {
   std::optional<double> siteSurvival;
   /// How many members say themselves that they were disposed.
   std::uint64_t finished = 0;
+  /// Where it is known, the judge goes by this, and not by when the dumps fell.
+  std::optional<Occasions> occasions;
+  /// With that: most members are numbers, or objects that are older than their place in this holder.
+  bool areUndated = false;
 
   Expectations expected;
 

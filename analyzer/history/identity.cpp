@@ -50,6 +50,14 @@ std::optional<std::vector<std::uint64_t>> survivorsByType(const Series& series) 
   return byName;
 }
 
+Address firstAddressOf(const Snapshot& snapshot, ObjectId object) {
+  const Address address = snapshot.addressOf(object);
+  const auto& ranges = snapshot.history.survivors;
+  const auto later = std::ranges::upper_bound(ranges, address, {}, &SurvivorRange::start);
+  if (later == ranges.begin() || address - later[-1].start >= later[-1].size) return address;
+  return later[-1].firstAddress + (address - later[-1].start);
+}
+
 ObjectId followObject(const Snapshot& earlier, ObjectId object, const Snapshot& later) {
   std::uint32_t firstSeen = earlier.process.sequence;
   Address address = earlier.addressOf(object);

@@ -19,6 +19,9 @@ const Column<std::uint16_t, ObjectId>& agesOf(const Heap& heap);
 /// For each of the last dump's TypeSummary rows, how many of its live objects the first dump had too.
 std::optional<std::vector<std::uint64_t>> survivorsByType(const Series& series);
 
+/// Where an object lay in the first snapshot that had it.
+Address firstAddressOf(const Snapshot& snapshot, ObjectId object);
+
 /// What became of an object of `earlier`: kNone if it was collected. The two must share identity.
 ObjectId followObject(const Snapshot& earlier, ObjectId object, const Snapshot& later);
 

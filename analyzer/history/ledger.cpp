@@ -98,10 +98,25 @@ Content Ledger::contentOf(ShapeId shape, std::size_t dump) const {
                                          snapshot_.types[tree_.shapes[shape].type].name);
 }
 
+Occasions Ledger::occasionsOf(HolderId holder) const {
+  Occasions occasions;
+  std::optional<std::uint32_t> previous;
+  for (const AgeGroup& group :
+       std::ranges::equal_range(series_.after().census.ageGroups, holder, {}, &AgeGroup::holder)) {
+    const std::optional<std::uint32_t> test = series_.testAtAge(group.age);
+    if (!test) break;
+    occasions.tests += std::exchange(previous, test) == test ? 0 : 1;
+    occasions.members += group.objects;
+  }
+  return occasions;
+}
+
 /// A part grows only as its owners get more, so whoever holds the owners answers for it.
 bool Ledger::isPart(HolderId holder) const {
   const Holding& last = holdingOf(holder, dumps() - 1);
   if (last.isRoot) return false;
+  if (!series_.testStarts.empty() && occasionsOf(holder).tests + 1 >= last.starts + Occasions::kRepeated)
+    return false;
   const bool inItems = last.isCountedInItems();
   const auto addedSince = [&](const Holding& then) {
     return changeBetween(membersOf(then, inItems), membersOf(last, inItems));
@@ -224,10 +239,10 @@ HolderHistory Ledger::historyOf(HolderId holder) const {
   }
   // Numbers and characters have no identity.
   if (last.objects * 2 >= history.last().count && last.objects != 0) addSurvival(holder, history);
-  if (series_.positions.empty()) {
-    addBirths(holder, history);
-  } else {
-    history.cohorts.clear();
+  if (series_.positions.empty()) addBirths(holder, history);
+  if (!series_.testStarts.empty()) {
+    history.occasions = occasionsOf(holder);
+    history.areUndated = history.first().count + history.occasions->members * 2 < history.last().count;
   }
   return history;
 }
@@ -238,7 +253,7 @@ void Ledger::addSurvival(HolderId holder, HolderHistory& history) const {
   if (groups.empty()) return;
   const double scale =
       static_cast<double>(history.last().count) / static_cast<double>(now.census.holdings[holder].objects);
-  history.cohorts = cohortsOf(snapshot_, groups, scale);
+  if (series_.positions.empty()) history.cohorts = cohortsOf(snapshot_, groups, scale);
   history.knowsSurvival = true;
   for (std::size_t dump = 0; dump + 1 < dumps(); ++dump) {
     const ProcessInfo& then = dumps_[dump].summary->process;

@@ -53,6 +53,7 @@ class Ledger {
   };
 
   void match(Dump& dump) const;
+  Occasions occasionsOf(HolderId holder) const;
   bool isPart(HolderId holder) const;
   void book(std::size_t index);
   void sortSamples();

@@ -175,6 +175,13 @@ TypeSummary Series::typeIn(const Summary& summary, const std::string& name) cons
   return summary.typeNamed(renamed == renamedTypes.end() ? name : renamed->second);
 }
 
+std::optional<std::uint32_t> Series::testAtAge(std::uint32_t age) const {
+  const auto later =
+      std::ranges::lower_bound(testStarts, after().process.sequence - age, {}, &TestStart::sequence);
+  if (later == testStarts.begin()) return std::nullopt;
+  return later - testStarts.begin() - 1;
+}
+
 bool Series::knowsWork() const {
   return !positions.empty() || std::ranges::all_of(summaries, [&](const Summary& summary) {
     return summary.provenance.has(Fact::Ages) && summary.process.recorderId == after().process.recorderId;

@@ -7,6 +7,12 @@
 
 namespace gcdump {
 
+struct TestStart {
+  std::uint32_t sequence = 0;  ///< The recorder's.
+  /// The position of the first start by which this test and all before it have ended, as far as is known.
+  std::uint32_t endedBy = 0;
+};
+
 /// The dumps of one life of a process, in the order in which they were taken. Only the last is kept whole.
 struct Series {
   std::vector<std::string> names;
@@ -21,7 +27,11 @@ struct Series {
   std::unordered_map<std::string, std::string> renamedTypes;
   /// A better measure of work than the recorder's, for each dump, such as the tests that have run. Or empty.
   std::vector<std::uint64_t> positions;
+  /// In a test run, by sequence. Otherwise empty.
+  std::vector<TestStart> testStarts;
 
+  /// The test that had started last when an object of this age was made, as a position in `testStarts`.
+  std::optional<std::uint32_t> testAtAge(std::uint32_t age) const;
   const Summary& before() const { return summaries.front(); }
   const Summary& after() const { return summaries.back(); }
   /// The totals in one of the summaries for a type as the last dump names it.

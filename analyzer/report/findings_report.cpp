@@ -125,7 +125,8 @@ std::string findingDetails(const Finding& finding, const Style& style) {
   text += pathText(abridged(finding.path), 2, style);
   for (const std::string& line : finding.code) addLine("  " + line);
   for (const Origin& origin : finding.origins) {
-    addLine((origin.isOfContents ? "What they hold was allocated in " : "Allocated in ") + origin.method +
+    const char* lead = origin.samples == 0 ? "Added in " : "Allocated in ";
+    addLine((origin.isOfContents ? "What they hold was allocated in " : lead) + origin.method +
             (origin.file.empty() ? "" : fmt::format(" at {}:{}", origin.file, origin.line)));
   }
   if (!finding.sharedWith.empty()) addLine(sharingSentence(finding));

@@ -37,7 +37,7 @@ std::string whatWouldDecide(const Grounds& grounds, bool mayBeCache) {
     return " Another dump, after more of the same work, would decide it.";
   if (grounds.verdict.state() != State::Accumulating) return "";
   if (grounds.verdict.isBelowFloor) return " That is too little to be sure of.";
-  return grounds.dumps == 2 && mayBeCache
+  return grounds.dumps == 2 && mayBeCache && grounds.verdict.tests == 0
              ? " A cache that is still filling looks the same, until a later dump."
              : "";
 }
@@ -63,6 +63,9 @@ std::string reasonOf(const Grounds& grounds) {
     case Reason::SomeAlwaysStay:
       return fmt::format("many members come and go, but some of every interval stay: about {} in the last {}",
                          added, formatDuration(grounds.spanMs));
+    case Reason::LeftByTests:
+      return fmt::format("{} separate tests added to it, and what they added outlived them",
+                         formatCount(grounds.verdict.tests));
     case Reason::Finished:
       return "its members were disposed";
     case Reason::SurvivalUnknown:

@@ -6,16 +6,28 @@
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
+#include "dumpfmt/capture/finalizers.hpp"
 
 namespace gcdump {
 namespace {
 
 constexpr std::uint64_t kMinUndisposed = 100;
 
+bool canBeDisposed(const Snapshot& snapshot, TypeId type) {
+  for (; isSome(type); type = snapshot.types[type].base) {
+    if (std::ranges::any_of(snapshot.methods, [&](const Method& method) {
+          return isDisposeMethod(method.name) && method.typeName == snapshot.types[type].name;
+        }))
+      return true;
+  }
+  return false;
+}
+
 /// Empty for a type that is meant to be finalized, as most of the runtime's and of libraries are.
 std::string adviceFor(const Inquiry& inquiry, TypeId type) {
   const bool isPrograms = inquiry.traits.isProgramType(type);
   if (isPrograms && judgeFinalizer(inquiry.snapshot, type).effect == FinalizerEffect::Nothing) return "";
+  if (isPrograms && !canBeDisposed(inquiry.snapshot, type)) return "";
   Description description;
   description.addWord(Aspect::Is, "undisposed");
   description.addWord(Aspect::Is, isPrograms ? "program" : "library");

@@ -180,6 +180,7 @@ std::optional<Verdict> judgeSediment(const HolderHistory& history) {
       Reason::SomeAlwaysStay,
       static_cast<std::uint64_t>(added),
       false,
+      0,
       {static_cast<std::uint64_t>(ages->time.at(ages->from)), static_cast<std::uint64_t>(ages->from)}};
 }
 
@@ -193,7 +194,7 @@ class SeriesJudge {
         addedBytes_(real(history.last().bytes) - real(history.first().bytes)) {}
 
   Verdict judge() const {
-    return {reason(), static_cast<std::uint64_t>(std::max(added_, 0.0)), false, history_.first().at};
+    return {reason(), static_cast<std::uint64_t>(std::max(added_, 0.0)), false, 0, history_.first().at};
   }
 
  private:
@@ -343,7 +344,35 @@ bool refutes(const HolderHistory& history, const Verdict& bySeries, const Verdic
          (predicted >= kFewest && real(bySeries.added) < predicted * kSlowedPace);
 }
 
+/// A test run ends in the same state in any order, so the members' ages decide. Earlier dumps only show that
+/// a holder evicts, and the growth of members that have no age of their own, such as numbers.
+Verdict judgeTests(const HolderHistory& history) {
+  const Occasions& left = *history.occasions;
+  const Reading& last = history.last();
+  bool evicts = false;
+  int rises = 0;
+  for (std::size_t index = 0; index + 1 < history.readings.size(); ++index) {
+    const Reading& then = history.readings[index];
+    const std::uint64_t gone = history.knowsSurvival ? then.count - then.stillThere : 0;
+    evicts |= real(gone) >= kFewest && gone * 10 >= last.count;
+    const std::uint64_t next = history.readings[index + 1].count;
+    rises += static_cast<int>(next > then.count) - static_cast<int>(next < then.count);
+  }
+  if (evicts && history.expected.mayLevelOff) return {Reason::Replaced};
+  const double bytes = real(last.bytes) * std::min(real(left.members) / std::max(real(last.count), 1.0), 1.0);
+  if (left.tests >= Occasions::kRepeated) {
+    return {Reason::LeftByTests, left.members,
+            left.members < history.expected.floor && bytes < real(history.expected.floorBytes), left.tests};
+  }
+  const std::uint64_t added = last.count - std::min(last.count, history.first().count);
+  if (history.areUndated && rises >= 2 && added >= std::max(4 * history.expected.floor, last.at.work / 2))
+    return {Reason::CountRises, added};
+  return bytes >= real(history.expected.floorBytes) ? Verdict{Reason::MayBeLoading, left.members}
+                                                    : Verdict{Reason::BornAtStart};
+}
+
 Verdict judgeEvidence(const HolderHistory& history) {
+  if (history.occasions) return judgeTests(history);
   const Reading& last = history.last();
   const std::optional<Verdict> sediment = judgeSediment(history);
   const auto sized = [&](Verdict verdict, double bytes) {

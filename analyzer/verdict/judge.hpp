@@ -13,6 +13,7 @@ enum class Reason : std::uint8_t {
   CountRises,
   BornAllAlong,
   SomeAlwaysStay,
+  LeftByTests,
   Finished,
 
   SurvivalUnknown,
@@ -39,6 +40,7 @@ struct Verdict {
   /// The members that came and stayed, between the dumps or since `since`.
   std::uint64_t added = 0;
   bool isBelowFloor = false;
+  std::uint64_t tests = 0;  ///< That left them, in a test run.
   /// From when the evidence runs, on the clock of the readings.
   Moment since;
   /// How fast the holder's bytes grew since then. 0 where the time is unknown.

@@ -28,7 +28,8 @@ class CheckCommand : public Command {
                "Without a command: two or more dumps, a folder of them, or a run that was kept"});
     policy_.declare(usage);
     usage.add({"--baseline", &baselinePath_, "Fail only on findings that this file does not list", "FILE"});
-    usage.add({"--update-baseline", &updatesBaseline_, "Write what would fail now to the baseline"});
+    usage.add({"--update-baseline", &updatesBaseline_, "Write this run's findings to the baseline"});
+    usage.add({"--add-to-baseline", &addsToBaseline_, "The same, but keep what it already lists"});
     output_.declare(usage, kCheckFormats);
     usage.add({"--report", &extraReports_, "Also write a report in this format; repeatable", "FORMAT=FILE"});
     usage.add({"--dumps", &keptFolder_, "Where a failed run's dumps are kept. Default: gcdump-dumps", "DIR"});
@@ -45,6 +46,7 @@ class CheckCommand : public Command {
 
   ExitCode run() override {
     // Every mistake in the arguments is found before a long command starts.
+    updatesBaseline_ |= addsToBaseline_;
     checkArguments();
     const Policy policy = policy_.read();
     code_ = policy.code;
@@ -92,7 +94,8 @@ class CheckCommand : public Command {
     }
     if (!inputs_.empty() && inputs_.front() == "dotnet")
       throw Error("put -- before the command: gcdump check -- dotnet ...");
-    if (updatesBaseline_ && baselinePath_.empty()) throw Error("--update-baseline needs --baseline FILE");
+    if (updatesBaseline_ && baselinePath_.empty())
+      throw Error(fmt::format("--{}-baseline needs --baseline FILE", addsToBaseline_ ? "add-to" : "update"));
     std::ranges::for_each(extraReports_, formatAndPath);
     output_.formatName();
   }
@@ -133,11 +136,9 @@ class CheckCommand : public Command {
       printWarning(baselinePath_ + " is left as it was, because this run may have missed findings.");
       return;
     }
-    Baseline updated;
+    Baseline updated = addsToBaseline_ ? baseline : Baseline{};
     for (const CheckedFinding& each : withoutBaseline.findings) {
-      // A known leak that only warns in this order of tests may fail in the next.
-      if (each.outcome == Outcome::Fails || (each.isShown() && baseline.contains(each.finding)))
-        updated.add(each.finding);
+      if (each.isShown()) updated.add(each.finding);
     }
     writeReport(baselinePath_, updated.text());
     baseline = std::move(updated);
@@ -180,6 +181,7 @@ class CheckCommand : public Command {
   std::vector<std::string> inputs_;
   std::string baselinePath_;
   bool updatesBaseline_ = false;
+  bool addsToBaseline_ = false;
   std::vector<std::string> extraReports_;
   std::string keptFolder_ = "gcdump-dumps";
   bool alwaysKeeps_ = false;

@@ -37,10 +37,21 @@ class FinalizerReader {
         if (std::ranges::find(pending, callee) == pending.end()) pending.push_back(callee);
       }
     }
+    listDisposeMethods();
     return methods_.idOf(pending.front());
   }
 
  private:
+  /// They tell a type whose finalizer is a last resort from one that is meant to be finalized.
+  void listDisposeMethods() {
+    for (const LoadedType* type : chain_) {
+      for (const Token token : type->definitions().methodsOf(type->runtime.token)) {
+        const MethodKey method{type->module, token, type};
+        if (isDisposeMethod(method.name())) methods_.idOf(method);
+      }
+    }
+  }
+
   void addCode(const MethodKey& key, Method& method) {
     const std::uint32_t rva = key.module->definitions.value(key.token, metadata::kMethodRva);
     if (!method.il.empty() || rva == 0 || !key.module->peImage) return;

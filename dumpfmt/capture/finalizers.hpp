@@ -10,4 +10,10 @@ namespace gcdump {
 MethodId captureFinalizer(TypeSystem& types, MethodCatalog& methods, const LoadedType& type, TypeId id,
                           Snapshot& snapshot);
 
+/// The snapshot lists each such method of a finalizable type and its bases.
+inline bool isDisposeMethod(std::string_view name) {
+  return name == "Dispose" || name == "DisposeAsync" || name.ends_with("Disposable.Dispose") ||
+         name.ends_with("Disposable.DisposeAsync");
+}
+
 }  // namespace gcdump

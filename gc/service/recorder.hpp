@@ -22,6 +22,8 @@ class Recorder {
   /// Opens the socket and starts the triggers, after one of the two above.
   void serve();
   void processExiting();
+  /// See Snapshotter::mark. 0 where the process is not recorded.
+  std::uint32_t mark() { return snapshotter_ ? snapshotter_->mark() : 0; }
 
  private:
   RecorderStatus status() const;

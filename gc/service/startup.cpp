@@ -45,6 +45,10 @@ Startup::Startup(const gcapi::VersionInfo& runtime, const void* runtimeCode)
   if (settings_.engine != kStockEngine || settings_.printsStats) loadOwnEngines();
 }
 
+std::uint32_t Startup::mark() {
+  return recorder == nullptr ? 0 : recorder->mark();
+}
+
 void Startup::readSettings() {
   try {
     settings_ = RecorderSettings::from(ownVariable);

@@ -23,6 +23,9 @@ class Startup {
   gcapi::Status initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
                            gcapi::HandleManager** handles, gcapi::DebuggerVariables* variables);
 
+  /// See Recorder::mark.
+  static std::uint32_t mark();
+
  private:
   void readSettings();
   void loadOwnEngines();

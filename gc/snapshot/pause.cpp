@@ -23,7 +23,7 @@ Pause::Pause(Layer& layer, Deadline deadline) : layer_(layer) {
   throw Error("a background collection ran until the time limit");
 }
 
-HeapLayout Pause::layoutOfThreads() const {
+HeapLayout Pause::layoutOfAllocation() const {
   Gathered<AllocationContext> contexts;
   layer_.engine.runtime.visitAllocationContexts(
       [](gcapi::AllocationContext* context, void* state) {
@@ -32,9 +32,13 @@ HeapLayout Pause::layoutOfThreads() const {
             {toAddress(context->pointer), toAddress(context->limit)});
       },
       &contexts);
-  return {.regions = layer_.frozenSegments.regions(),
-          .allocationContexts = contexts.take(),
-          .stackRoots = layer_.scanStacks()};
+  return {.regions = layer_.frozenSegments.regions(), .allocationContexts = contexts.take()};
+}
+
+HeapLayout Pause::layoutOfThreads() const {
+  HeapLayout layout = layoutOfAllocation();
+  layout.stackRoots = layer_.scanStacks();
+  return layout;
 }
 
 std::chrono::microseconds Pause::length() const {

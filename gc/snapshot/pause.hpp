@@ -15,7 +15,9 @@ class Pause {
   Pause& operator=(const Pause&) = delete;
   ~Pause() { end(); }
 
-  /// What a child could not find out: stack roots, allocation contexts and frozen segments.
+  /// Allocation contexts and frozen segments.
+  HeapLayout layoutOfAllocation() const;
+  /// What a child could not find out: those, and stack roots.
   HeapLayout layoutOfThreads() const;
 
   std::chrono::microseconds length() const;

@@ -78,6 +78,16 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   return result;
 }
 
+std::uint32_t Snapshotter::mark() {
+  constexpr milliseconds kPatience{20};
+  const std::unique_lock inRuntime(runtimeUse_, std::try_to_lock);
+  if (!inRuntime || isClosed_ || layer_.engine.collector.isBackgroundCollectionRunning()) return 0;
+  const Pause pause(layer_, deadlineIn(kPatience));
+  layer_.allocations.snapshotStarts(sequence_ + 1);
+  layer_.identity.snapshotTaken(++sequence_, pause.layoutOfAllocation());
+  return sequence_;
+}
+
 void Snapshotter::betweenSnapshots(const std::function<bool()>& wantsPause) {
   const std::unique_lock turn(turn_, std::try_to_lock);
   if (!turn || !wantsPause()) return;

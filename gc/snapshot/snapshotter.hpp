@@ -27,6 +27,11 @@ class Snapshotter {
   SnapshotResult take(const SnapshotRequest& request, int file, const Channel* client,
                       const MemoryOccasion& occasion = {});
 
+  /// Dates the objects that exist now as a snapshot would, and writes nothing. Returns the sequence number
+  /// that it used up, or 0 during a snapshot's pause or a background collection. For any thread that is not
+  /// in cooperative mode.
+  std::uint32_t mark();
+
   /// Calls `wantsPause` unless a snapshot is under way, and suspends the program for a moment if it says so.
   void betweenSnapshots(const std::function<bool()>& wantsPause);
 

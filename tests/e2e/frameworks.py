@@ -1,4 +1,4 @@
-"""Builds and runs tests/frameworks: the same 50 tests under xUnit v2 and v3, NUnit and MSTest.
+"""Builds and runs tests/frameworks: the same 50 tests under xUnit v2 and v3, NUnit, MSTest and TUnit.
 
 As a script, it prints how much time `gcdump check` adds to `dotnet test`.
 """
@@ -14,16 +14,24 @@ from harness import BUILD, GCDUMP, ROOT, exclusively, run
 
 SOLUTION = ROOT / "tests/frameworks/Frameworks.slnx"
 ARTIFACTS = BUILD / "frameworks"
-QUIET = {"TESTINGPLATFORM_TELEMETRY_OPTOUT": "1", "DOTNET_CLI_TELEMETRY_OPTOUT": "1"}
+QUIET = {
+    "TESTINGPLATFORM_TELEMETRY_OPTOUT": "1",
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "TUNIT_DISABLE_HTML_REPORTER": "true",
+}
 
-# xUnit v2 has no adapter of its own for Microsoft.Testing.Platform.
-FRAMEWORKS = {"vstest": ["MSTest", "NUnit", "XunitV2", "XunitV3"], "mtp": ["MSTest", "NUnit", "XunitV3"]}
+# xUnit v2 has no adapter of its own for Microsoft.Testing.Platform, and TUnit none for VSTest.
+FRAMEWORKS = {
+    "vstest": ["MSTest", "NUnit", "XunitV2", "XunitV3"],
+    "mtp": ["MSTest", "NUnit", "TUnit", "XunitV3"],
+}
 
 
 @functools.cache
 def build_suites():
     with exclusively("dotnet-build"):
-        run("dotnet", "build", SOLUTION, "--artifacts-path", ARTIFACTS, "--disable-build-servers")
+        for project in (SOLUTION, SOLUTION.parent / "TUnit"):
+            run("dotnet", "build", project, "--artifacts-path", ARTIFACTS, "--disable-build-servers")
 
 
 def assembly(framework):

@@ -83,8 +83,17 @@ def test_baseline_accepts_known_leaks_only(dumps):
     gcdump("check", *baseline, "--update-baseline", "--", "false", status=3)
     assert Path("known.json").read_text() == written
 
+    gcdump("check", *baseline, "--add-to-baseline", *dumps["fixed"])
+    assert Path("known.json").read_text() == written
+
     gcdump("check", *baseline, "--update-baseline", *dumps["fixed"])
     gcdump("check", *baseline, *dumps["leaking"], status=1)
+
+
+def test_baseline_covers_warnings(dumps):
+    Path("gcdump.toml").write_text('[rules]\nstatic-event = "warn"\n')
+    result = report("check", "--baseline", "known.json", "--add-to-baseline", *dumps["leaking"])
+    assert (result["findings"], [each["rule"] for each in result["suppressed"]]) == ([], ["static-event"])
 
 
 def test_one_run_writes_every_format(dumps):
@@ -101,7 +110,7 @@ def test_one_run_writes_every_format(dumps):
     (result,) = json.loads(texts["sarif"])["runs"][0]["results"]
     assert (result["level"], result["partialFingerprints"]) == (
         "error",
-        {"gcdump/v1": finding["fingerprint"]},
+        {"primaryLocationLineHash": finding["fingerprint"] + ":1", "gcdump/v1": finding["fingerprint"]},
     )
     assert finding["gcroot"] in texts["markdown"] and finding["holder"] in texts["html"]
 

@@ -1,4 +1,4 @@
-"""`gcdump check -- dotnet test` with the real packages of four frameworks, under both runners."""
+"""`gcdump check -- dotnet test` with the real packages of five frameworks, under both runners."""
 
 import contextlib
 import json
@@ -39,24 +39,16 @@ def without_msbuild(runner, folder):
 
 
 def found(result):
-    # Timers lie in a queue for each processor, and a finding may count only the queue that grew.
-    return sorted(
-        (f["host"], f["rule"], f["holder"], f["type"], None if f["rule"] == "timer" else f["count"])
-        for f in result["findings"]
-    )
+    return sorted((f["host"], f["rule"], f["holder"], f["type"], f["count"]) for f in result["findings"])
 
 
 def expected(runner, faults):
-    return sorted(
-        (f"Shop.{name}", *FAULTS[fault], None if fault == "timer" else 50)
-        for name in FRAMEWORKS[runner]
-        for fault in faults
-    )
+    return sorted((f"Shop.{name}", *FAULTS[fault], 50) for name in FRAMEWORKS[runner] for fault in faults)
 
 
 def assert_clean(result, runner):
     assert (result["findings"], result["warnings"]) == ([], [])
-    scope = "50 tests, compared after 16, 32, 50"
+    scope = "50 tests"
     assert result["hosts"] == [{"name": f"Shop.{name}", "scope": scope} for name in FRAMEWORKS[runner]]
 
 
@@ -73,10 +65,9 @@ def test_subscribers_cache_entries_and_timers_fail(runner, tmp_path):
     assert (found(result), result["errors"]) == (expected(runner, FAULTS), [])
     for finding in result["findings"]:
         assert finding["fails"] and finding["severity"] == "leak"
-        if finding["rule"] == "timer":
-            assert len(finding["tests"]) >= 10
-            assert set(finding["tests"]) <= {f"{CLASS}.Case{number:02}" for number in range(1, 51)}
-        assert finding["tests"] and all(name.startswith(CLASS) for name in finding["tests"])
+        assert len(finding["tests"]) >= 40
+        assert set(finding["tests"]) <= {f"{CLASS}.Case{number:02}" for number in range(1, 51)}
+        assert "/tests/frameworks/Shared/" in finding["allocated_at"][0]["file"]
         assert finding["type"] in run(GCROOT, *shlex.split(finding["gcroot"])[1:], cwd=tmp_path).stdout
 
     (kept,) = (tmp_path / "gcdump-dumps").glob("run-*")
@@ -92,6 +83,44 @@ def test_a_few_leaking_tests_and_finished_instances_are_found(tmp_path):
             ("finished-test", "Shop.Prices.Changed", CLASS, instances),
             (*FAULTS["event"], 14),
         ]
+
+
+def test_the_first_tests_and_a_registry_by_type_are_found_with_their_lines(tmp_path):
+    result = check(tmp_path, ["dotnet", assembly("NUnit")], "early,registry", 1)
+    early, registry = sorted(result["findings"], key=lambda finding: finding["holder"])
+    assert (early["holder"], early["count"]) == ("Shop.Audit.Entries", 6)
+    assert early["tests"] == [f"{CLASS}.Case{number:02}" for number in range(2, 8)]
+    assert (registry["holder"], registry["count"]) == ("Shop.Bus.Handlers", 50)
+    place = early["allocated_at"][0]
+    assert "AuditEntry(" in Path(place["file"]).read_text().splitlines()[place["line"] - 1]
+
+
+def test_mocks_dynamic_and_objects_that_cannot_be_disposed_are_no_finding(tmp_path):
+    result = check(tmp_path, ["dotnet", assembly("XunitV3")], "mocks", 0)
+    assert (result["findings"], result["warnings"]) == ([], [])
+
+
+def test_a_known_timer_hides_no_other(tmp_path):
+    def timers(suite, *options, status):
+        command = [
+            "check",
+            "--format",
+            "json",
+            "--baseline",
+            "known.json",
+            *options,
+            "--",
+            "dotnet",
+            assembly("NUnit"),
+        ]
+        result = json.loads(
+            gcdump(*command, cwd=tmp_path, env={**QUIET, "SUITE": suite}, status=status).stdout
+        )
+        return [[(each["type"], each["count"]) for each in result[key]] for key in ("findings", "suppressed")]
+
+    known = [("Shop.StockPoller", 50)]
+    assert timers("timer", "--update-baseline", status=0) == [[], known]
+    assert timers("timer,reminder", status=1) == [[("Shop.Reminder", 10)], known]
 
 
 @RUNNERS
@@ -110,7 +139,7 @@ def test_a_run_of_no_tests_is_an_error(tmp_path):
     result = check(
         tmp_path, ["dotnet", "test", assembly("XunitV2"), "--filter", "FullyQualifiedName=None"], "", 2
     )
-    assert "no test was seen to run in Shop.XunitV2" in result["errors"][0]
+    assert "no test was seen to run in Shop.XunitV2: it has none, or none matched" in result["errors"][0]
 
 
 def processes_with(variable):

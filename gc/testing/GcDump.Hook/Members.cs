@@ -12,6 +12,9 @@ internal static class Members
         | BindingFlags.Static
         | BindingFlags.DeclaredOnly;
 
+    // Searching takes longer than a short test does.
+    private static readonly Dictionary<(Type?, string), MemberInfo?> Found = [];
+
     public static object? Get(this object? target, string name) =>
         Read(Find(target?.GetType(), name), target);
 
@@ -37,10 +40,19 @@ internal static class Members
             yield return type;
     }
 
-    private static MemberInfo? Find(Type? type, string name) =>
-        type.Lineage()
-            .SelectMany(owner => owner.GetMember(name, MemberTypes.Field | MemberTypes.Property, Declared))
-            .FirstOrDefault();
+    private static MemberInfo? Find(Type? type, string name)
+    {
+        lock (Found)
+        {
+            if (Found.TryGetValue((type, name), out MemberInfo? known))
+                return known;
+            return Found[(type, name)] = type.Lineage()
+                .SelectMany(owner =>
+                    owner.GetMember(name, MemberTypes.Field | MemberTypes.Property, Declared)
+                )
+                .FirstOrDefault();
+        }
+    }
 
     private static object? Read(MemberInfo? member, object? target) =>
         member is FieldInfo field ? field.GetValue(target) : (member as PropertyInfo)?.GetValue(target);

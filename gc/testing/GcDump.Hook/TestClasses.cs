@@ -10,6 +10,7 @@ internal static class TestClasses
         "xunit.core",
         "xunit.v3.core",
         "nunit.framework",
+        "TUnit.Core",
         "MSTest.TestFramework",
         "Microsoft.VisualStudio.TestPlatform.TestFramework",
     ];
@@ -17,6 +18,7 @@ internal static class TestClasses
     private static readonly string[] Attributes =
     [
         "Xunit.FactAttribute",
+        "TUnit.Core.TestAttribute",
         "NUnit.Framework.TestAttribute",
         "NUnit.Framework.TestCaseAttribute",
         "NUnit.Framework.TestCaseSourceAttribute",
@@ -24,18 +26,21 @@ internal static class TestClasses
         "Microsoft.VisualStudio.TestTools.UnitTesting.TestMethodAttribute",
     ];
 
-    /// <summary>Spelled as in a dump, without type arguments.</summary>
     public static IEnumerable<string> Names() =>
         AppDomain
             .CurrentDomain.GetAssemblies()
             .Where(assembly => !assembly.IsDynamic && UsesFramework(assembly))
             .SelectMany(LoadableTypes)
             .Where(type => !type.IsAbstract && HasTests(type))
-            .Select(type => type.FullName.Split('`')[0].Replace('+', '.'));
+            .Select(NameOf);
+
+    /// <summary>Spelled as in a dump, without type arguments.</summary>
+    public static string NameOf(Type type) => type.FullName.Split('`')[0].Replace('+', '.');
 
     // A framework's own assemblies hold no tests, and loading all their types would take time.
     private static bool UsesFramework(Assembly assembly) =>
-        assembly.GetName().Name.Split('.')[0] is not ("xunit" or "nunit" or "MSTest" or "MSTestAdapter")
+        assembly.GetName().Name.Split('.')[0]
+            is not ("xunit" or "nunit" or "TUnit" or "MSTest" or "MSTestAdapter")
         && assembly.GetReferencedAssemblies().Any(reference => Frameworks.Contains(reference.Name));
 
     private static IEnumerable<Type> LoadableTypes(Assembly assembly)

@@ -4,7 +4,7 @@ using System.Reflection;
 namespace GcDump.Hook;
 
 /// <summary>
-/// Follows NUnit and MSTest under any runner. Each stores a context in a static AsyncLocal just before it runs
+/// Follows NUnit, MSTest and TUnit under any runner. Each stores a context in a static AsyncLocal just before it runs
 /// a test, a set-up or a teardown, and an AsyncLocal can have a handler that hears of every change.
 /// </summary>
 internal static class TestContexts
@@ -15,6 +15,8 @@ internal static class TestContexts
 
     // A test's context is stored several times. Weak, so that the hook keeps nothing of a test alive.
     private static readonly WeakReference LatestTest = new(null);
+    private static readonly HashSet<object?> StartedTUnitTests = [];
+    private static object? latestRow;
 
     public static void Watch(Assembly assembly)
     {
@@ -22,6 +24,9 @@ internal static class TestContexts
         {
             case "nunit.framework":
                 Watch(assembly.GetType("NUnit.Framework.Internal.TestExecutionContext"), OnNUnitContext);
+                break;
+            case "TUnit.Core":
+                Watch(assembly.GetType("TUnit.Core.TestContext"), OnTUnitContext);
                 break;
             case "MSTest.TestFramework.Extensions":
                 Watch(assembly.GetType(MsTestContext), OnMsTestContext);
@@ -79,18 +84,36 @@ internal static class TestContexts
         var properties = (IDictionary)context.Get("Properties")!;
         object? testClass = properties["FullyQualifiedTestClassName"];
         if (properties["TestName"] is string name)
-            Starting(context, $"{testClass}.{name}");
+            Starting(context, $"{testClass}.{name}", row: context.Get("TestDisplayName"));
         else if (testClass is null)
             TestRun.End();
     }
 
-    private static void Starting(object test, string name)
+    // TUnit also stores a context while it builds the test, and runs many tests at a time.
+    private static void OnTUnitContext(object context)
+    {
+        if ($"{context.Get("InternalExecutableTest").Get("State")}" != "Running")
+            return;
+        lock (StartedTUnitTests)
+        {
+            if (!StartedTUnitTests.Add(context.Get("Id")))
+                return;
+        }
+        object? details = context.Get("TestDetails");
+        TestRun.TestStarting(
+            $"{TestClasses.NameOf((Type)details.Get("ClassType")!)}.{details.Get("MethodName")}"
+        );
+    }
+
+    // MSTest runs all data rows of a test with one context.
+    private static void Starting(object test, string name, object? row = null)
     {
         lock (LatestTest)
         {
-            if (LatestTest.Target == test)
+            if (LatestTest.Target == test && Equals(latestRow, row))
                 return;
             LatestTest.Target = test;
+            latestRow = row;
         }
         TestRun.TestStarting(name);
     }

@@ -3,17 +3,29 @@ using System.Reflection;
 namespace GcDump.Hook;
 
 /// <summary>
-/// Samples a test host. The number of tests is unknown, so it is sampled each time that number doubles, and
-/// the check decides afterwards where warm-up ended. Tests that are about to start wait for a snapshot.
+/// Records a test host: a mark as each test starts, and a dump when all are over. A few dumps on the way show
+/// which holders let go of old members. Tests that are about to start wait for a snapshot.
 /// </summary>
 internal static class TestRun
 {
-    private const int FirstSample = 4;
+    private const int FirstSample = 8;
+
+    /// <summary>Those that decide whether tests can be followed.</summary>
+    private static readonly string[] Packages =
+    [
+        "Microsoft.NET.Test.Sdk",
+        "MSTest.TestFramework",
+        "NUnit",
+        "TUnit.Core",
+        "xunit.extensibility.core",
+        "xunit.v3.extensibility.core",
+    ];
 
     private static readonly object Gate = new();
-    private static readonly Samples Samples = new("tests", latestKept: 3);
+    private static readonly Samples Samples = new("tests", latestKept: 2);
     private static XunitEvents? xunitEvents;
     private static bool hasFrameworkSignal;
+    private static bool areReportsLate;
     private static long started;
     private static long startedAtEnd;
     private static long nextSample = FirstSample;
@@ -21,13 +33,16 @@ internal static class TestRun
     public static void Start()
     {
         Journal.Open("tests");
+        Journal.Write("folder", Path.GetDirectoryName(ThisProcess.Manifest) ?? "");
+        foreach (string package in ThisProcess.VersionsOf(Packages))
+            Journal.Write("package", package);
         ThisProcess.AtExit(End);
         if (!ThisProcess.IsVsTestHost)
             ThisProcess.AfterMain(End);
         if (ThisProcess.Uses("xunit.core") || ThisProcess.Uses("xunit.v3.core"))
             xunitEvents ??= new XunitEvents();
         OnEachAssembly(TestContexts.Watch);
-        OnEachAssembly(SampleAheadOfOlderXunit);
+        OnEachAssembly(MarkOlderXunitByTheClock);
         // xUnit v3 runs its tests in a process of their own, and only reports them to VSTest's host.
         if (ThisProcess.IsVsTestHost && !ThisProcess.Uses("xunit.v3.core"))
             OnEachAssembly(VsTestSession.OnAssemblyLoaded);
@@ -76,15 +91,15 @@ internal static class TestRun
     }
 
     // Before 2.8.1, xUnit only reports from a queue, and a quick suite is over before its first report is read.
-    private static void SampleAheadOfOlderXunit(Assembly assembly)
+    private static void MarkOlderXunitByTheClock(Assembly assembly)
     {
         if (
             assembly.GetName().Name == "xunit.execution.dotnet"
             && assembly.GetType("Xunit.Sdk.TestEventSource") is null
         )
         {
-            lock (Gate)
-                Samples.Take(0);
+            areReportsLate = true;
+            Marks.SetByTheClock(hasEnded: () => startedAtEnd != 0);
         }
     }
 
@@ -97,9 +112,11 @@ internal static class TestRun
         long finished = started++;
         if (finished >= nextSample)
         {
-            nextSample *= 2;
+            nextSample *= nextSample == FirstSample ? 4 : 8;
             Samples.Take(finished);
         }
+        if (!areReportsLate)
+            Marks.Set(finished);
         // The arguments of a test may be secrets.
         Journal.Write("test", name.Split('(')[0].TrimEnd());
     }

@@ -26,9 +26,26 @@ internal static class ThisProcess
     public static string Name()
     {
         const string Suffix = ".deps.json";
-        string manifest = Path.GetFileName(RuntimeProperty("APP_CONTEXT_DEPS_FILES").Split(';')[0]);
+        string manifest = Path.GetFileName(Manifest);
         return Entry == "testhost" && manifest.EndsWith(Suffix) ? manifest.Replace(Suffix, "") : Entry;
     }
+
+    /// <summary>"NAME VERSION" for each of the packages that the program has.</summary>
+    public static IEnumerable<string> VersionsOf(string[] packages)
+    {
+        string manifest = File.Exists(Manifest) ? File.ReadAllText(Manifest) : "";
+        foreach (string package in packages)
+        {
+            int start = manifest.IndexOf($"\"{package}/", StringComparison.Ordinal) + 1;
+            if (start > 0)
+                yield return manifest
+                    .Substring(start, manifest.IndexOf('"', start) - start)
+                    .Replace('/', ' ');
+        }
+    }
+
+    /// <summary>The deps file, which lies beside the assemblies of the program, or of VSTest's test project.</summary>
+    public static string Manifest => RuntimeProperty("APP_CONTEXT_DEPS_FILES").Split(';')[0];
 
     public static bool IsVsTestHost => Entry == "testhost";
 

@@ -16,7 +16,7 @@ internal static class Tool
 
     public static readonly int ProcessId = Process.GetCurrentProcess().Id;
 
-    private static readonly string Recorder = Environment.GetEnvironmentVariable(RecorderVariable) ?? "";
+    public static readonly string Recorder = Environment.GetEnvironmentVariable(RecorderVariable) ?? "";
 
     public static bool HasRecorder => Path.GetFileName(Recorder) == "libgcdump_gc.so";
 

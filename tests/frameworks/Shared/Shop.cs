@@ -46,3 +46,45 @@ public sealed class StockPoller : IDisposable
 
     private void Poll(object? state) => polls++;
 }
+
+public sealed class Reminder
+{
+    private readonly Timer timer;
+
+    public Reminder() => timer = new Timer(Remind, null, TimeSpan.FromHours(1), TimeSpan.FromHours(1));
+
+    private void Remind(object? state) => timer.Dispose();
+}
+
+public sealed record AuditEntry(int Order);
+
+public static class Audit
+{
+    private static readonly List<AuditEntry> Entries = [];
+
+    public static void Note(int order) => Entries.Add(new AuditEntry(order));
+}
+
+public static class Bus
+{
+    private static readonly Dictionary<Type, List<Quote>> Handlers = [];
+
+    public static void Register(Type message, Quote handler)
+    {
+        Handlers.TryAdd(message, []);
+        Handlers[message].Add(handler);
+    }
+}
+
+public interface IStore<T>
+{
+    T Load();
+}
+
+/// <summary>Meant to be finalized: there is nothing to dispose it with.</summary>
+public sealed class Sweeper
+{
+    private static int sweeps;
+
+    ~Sweeper() => Interlocked.Increment(ref sweeps);
+}

@@ -8,19 +8,33 @@ public static class Suites
 {
     private static readonly string[] Faults = (Environment.GetEnvironmentVariable("SUITE") ?? "").Split(',');
     private static readonly QuoteCache Cache = new(Faults.Contains("cache") ? int.MaxValue : 12);
-    private static readonly Type[] Models = typeof(Uri).Assembly.GetExportedTypes();
+    private static readonly Type[] Models = typeof(object)
+        .Assembly.GetExportedTypes()
+        .Where(type => type.IsEnum && !type.IsNested)
+        .ToArray();
     private static int testsRun;
 
     public static void RunOneTest(EventHandler handlerOfTest)
     {
         int number = ++testsRun;
         WarmUp(number);
+        if (Faults.Contains("mocks"))
+            MockAnotherType(Models[number]);
 
         var cart = new Cart();
         var poller = new StockPoller();
         Prices.Changed += handlerOfTest;
         Prices.Change();
         Cache.Add(new Quote(Guid.NewGuid(), number));
+
+        if (Faults.Contains("early") && number is >= 2 and <= 7)
+            Audit.Note(number);
+        if (Faults.Contains("reminder") && number % 5 == 0)
+            _ = new Reminder();
+        Bus.Register(
+            Models[Faults.Contains("registry") ? number % 3 : number],
+            new Quote(Guid.NewGuid(), number)
+        );
 
         bool keepsCart = Faults.Contains("event") || (Faults.Contains("burst") && number is > 16 and <= 30);
         if (!keepsCart)
@@ -46,5 +60,15 @@ public static class Suites
         _ = Regex.IsMatch($"order-{number}", $@"^order-{number}\d*$");
         foreach (var member in Models[number % Models.Length].GetMembers())
             member.GetCustomAttributes(false);
+    }
+
+    // The same for the caches of a mocking library and of `dynamic`, which take longer to fill.
+    private static void MockAnotherType(Type model)
+    {
+        NSubstitute.Substitute.For([typeof(IStore<>).MakeGenericType(model)], []);
+        dynamic store = Activator.CreateInstance(typeof(List<>).MakeGenericType(model))!;
+        _ = store.Count;
+        for (int sweeper = 0; sweeper < 5; sweeper++)
+            _ = new Sweeper();
     }
 }

@@ -43,6 +43,13 @@ TEST_CASE("A rule's own setting comes before its severity") {
   CHECK(policy.actionFor({.rule = kBudgetRule}) == RuleAction::Off);
 }
 
+TEST_CASE("Values may have any letter case") {
+  CHECK(policyOf("fail_on = 'Warning'").failsOn == Severity::Warning);
+  CHECK(policyOf("[rules]\ntimer = 'OFF'").actionFor(kTimerLeak) == RuleAction::Off);
+  CHECK(policyOf("[[ignore]]\nreason = 'why'\nrule = 'Timer'").ignores.at(0).covers(kTimerLeak));
+  CHECK(policyOf("[tolerate]\nbytes = '4 KB'").actionFor(kTimerLeak) == RuleAction::Warn);
+}
+
 TEST_CASE("A leak is tolerated only within every limit") {
   CHECK(policyOf("[tolerate]\ncount = 50\nbytes = '4 kB'").actionFor(kTimerLeak) == RuleAction::Warn);
   CHECK(policyOf("[tolerate]\ncount = '49'\nbytes = '4 kB'").actionFor(kTimerLeak) == RuleAction::Fail);

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "analyzer/check/check_report.hpp"
@@ -70,8 +71,44 @@ TEST_CASE("An ignored finding is listed apart, with its reason") {
   CHECK(report.json()["findings"].empty());
   CHECK(report.json()["suppressed"][0]["reason"] == "Known.");
   CHECK(mentions(report.junit(), R"(<skipped message="Known." />)"));
-  CHECK(Json::parse(report.sarif("1"))["runs"][0]["results"][0]["suppressions"][0]["justification"] ==
-        "Known.");
+  CHECK(Json::parse(report.sarif("1"))["runs"][0]["results"].empty());
+}
+
+TEST_CASE("A known timer hides no other, even of the same type") {
+  const auto timer = [](const std::string& type, const std::string& callback) {
+    return Finding{.rule = "timer",
+                   .holder = "System.Threading.TimerQueue",
+                   .type = type,
+                   .path = {{.type = "System.Threading.TimerQueueTimer"}, {.type = type}},
+                   .place = "System.Threading.TimerQueueTimer._next",
+                   .callback = callback,
+                   .isRegistration = true};
+  };
+  const Finding known = timer("System.Threading.TimerQueueTimer", "Shop.Prices.Refresh");
+  Baseline written;
+  written.add(known);
+  const Baseline baseline = Baseline::parse(written.text(), "b.json");
+  CHECK(baseline.contains(known));
+  CHECK_FALSE(baseline.contains(timer(known.type, "Shop.Stock.Refresh")));
+  CHECK_FALSE(baseline.contains(timer("Shop.Poller", "Shop.Poller.Poll")));
+}
+
+TEST_CASE("Paths start at the top of the repository, wherever in it the check runs") {
+  const ScratchFolder scratch;
+  std::filesystem::create_directories(scratch.path() + "/tests/unit");
+  scratch.write(".git", "");
+  Finding finding = kEventLeak;
+  finding.origins = {
+      {.method = "M", .file = std::filesystem::canonical(scratch.path()) / "src/Cart.cs", .line = 7}};
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(scratch.path() + "/tests/unit");
+  const std::string annotations = reportOn(finding).github();
+  const std::string located = reportOn(finding).sarif("1");
+  const std::string unlocated = reportOn(kEventLeak, {.path = "../gcdump.toml"}).sarif("1");
+  std::filesystem::current_path(before);
+  CHECK(mentions(annotations, "::error file=src/Cart.cs,line=7,"));
+  CHECK(mentions(located, R"("uri": "src/Cart.cs")"));
+  CHECK(mentions(unlocated, R"("uri": "tests/gcdump.toml")"));
 }
 
 TEST_CASE("A doubt or a failed command never passes, in any format") {

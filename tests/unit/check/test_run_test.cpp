@@ -1,7 +1,7 @@
 #include <functional>
+#include <set>
 
 #include "analyzer/check/judgement.hpp"
-#include "analyzer/check/test_frameworks.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/heap_builder.hpp"
 #include "tests/support/scratch.hpp"
@@ -9,106 +9,262 @@
 namespace gcdump {
 namespace {
 
-/// Builds the heap after a number of tests.
-using HeapAfter = std::function<void(HeapBuilder&, std::size_t tests)>;
+/// The heap after a number of tests, in which objects can be dated to the test that made them.
+class RunHeap : public HeapBuilder {
+ public:
+  RunHeap(std::size_t testsDone, const Recording& recording) : done(testsDone), recording_(recording) {}
 
-/// Samples as the hook does.
-Judgement judgeRunOf(std::size_t tests, const HeapAfter& heapAfter) {
+  /// Objects made from now on date from that test, and lie far from those of other tests.
+  void during(std::size_t test) {
+    bornBefore(recording_.marks[test].sequence + 1);
+    object("System.Byte[]", 4000);
+  }
+  /// What `make` gives for each finished test in the range.
+  std::vector<ObjectId> leftBy(IdRange<std::size_t> tests, const std::function<ObjectId(std::size_t)>& make) {
+    std::vector<ObjectId> left;
+    for (std::size_t test = tests.first; test < std::min(tests.last, done); ++test) {
+      during(test);
+      left.push_back(make(test));
+    }
+    bornBefore(1);
+    return left;
+  }
+  std::vector<ObjectId> quotesOf(IdRange<std::size_t> tests) {
+    return leftBy(tests, [&](std::size_t) { return object("Shop.Quote"); });
+  }
+  ObjectId dictionary(const std::string& key, const std::vector<ObjectId>& keys,
+                      const std::vector<ObjectId>& values) {
+    const std::string name = "System.Collections.Generic.Dictionary<" + key + ", Shop.Value>";
+    std::vector<ObjectId> nodes;
+    for (std::size_t index = 0; index < values.size(); ++index)
+      nodes.push_back(object(name + ".Node", {{"_key", keys[index]}, {"_value", values[index]}}));
+    const ObjectId made = object(name, {{"_buckets", array(name + ".Node", nodes)}});
+    setFact(made, FieldFact::Count, static_cast<std::uint32_t>(values.size()));
+    return made;
+  }
+  ObjectId callback(const std::string& owner, const std::string& name, ObjectId target) {
+    const ObjectId made = object("System.Action", {{"_target", target}});
+    setDelegateMethod(made, method(owner, name));
+    return made;
+  }
+
+  const std::size_t done;
+
+ private:
+  const Recording& recording_;
+};
+
+using HeapAfter = std::function<void(RunHeap&)>;
+
+/// Marks and samples as the hook does. `threadOf` says on which thread a test starts.
+Judgement judgeRunOf(std::size_t tests, const HeapAfter& heapAfter,
+                     const std::function<std::uint32_t(std::size_t)>& threadOf = nullptr) {
   Recording recording{.kind = HostKind::Tests,
                       .name = "Shop.Tests",
                       .last = Sample{"last", tests},
                       .testClasses = {"Shop.CartTests"}};
-  for (std::size_t test = 0; test < tests; ++test)
-    recording.tests.push_back("Shop.CartTests.Case" + std::to_string(test));
   std::vector<Heap> heaps;
+  std::uint32_t sequence = 0;
   const auto dump = [&](std::size_t position) {
-    HeapBuilder builder;
+    RunHeap builder(position, recording);
+    builder.recordAs(++sequence);
     builder.addStatic("Shop.Store", "instance", builder.object("Shop.Store"));
-    heapAfter(builder, position);
+    heapAfter(builder);
     heaps.emplace_back(builder.build());
   };
-  for (std::size_t position = 4; position < tests; position *= 2) {
-    recording.samples.push_back({std::to_string(position), position});
-    dump(position);
+  for (std::size_t test = 0, nextSample = 8; test < tests; ++test) {
+    if (test == nextSample) {
+      recording.samples.push_back({std::to_string(test), test});
+      dump(test);
+      nextSample *= nextSample == 8 ? 4 : 8;
+    }
+    recording.marks.push_back({++sequence, test, threadOf ? threadOf(test) : 1});
+    recording.tests.push_back("Shop.CartTests.Case" + std::to_string(test));
   }
   dump(tests);
   return judgeTestRun(recording, Series::of(std::move(heaps)), {});
 }
 
-HeapAfter listIn(const std::string& owner, const std::function<std::size_t(std::size_t)>& size) {
-  return [=](HeapBuilder& heap, std::size_t tests) {
-    heap.addStatic(owner, "items", heap.list("Shop.Quote", heap.objects("Shop.Quote", size(tests))));
-  };
+HeapAfter listIn(const std::string& owner, IdRange<std::size_t> tests) {
+  return
+      [=](RunHeap& heap) { heap.addStatic(owner, "items", heap.list("Shop.Quote", heap.quotesOf(tests))); };
 }
 
-std::vector<std::string> leaksIn(const Judgement& judgement) {
-  std::vector<std::string> holders;
+using Names = std::vector<std::string>;
+
+Names leaksIn(const Judgement& judgement) {
+  Names holders;
   for (const HostFinding& found : judgement.findings) {
     if (found.finding.severity == Severity::Leak) holders.push_back(found.finding.holder);
   }
   return holders;
 }
 
-std::size_t oneForEach(std::size_t tests) {
-  return tests;
-}
-
 TEST_CASE("A collection that grows test by test leaks, however many tests there are") {
-  for (const std::size_t tests : {12, 17, 33, 39, 50, 64, 65, 300}) {
+  for (const std::size_t tests : {6, 8, 9, 17, 33, 50, 128, 129, 300}) {
     INFO(tests);
-    const Judgement judgement = judgeRunOf(tests, listIn("Shop.Cache", oneForEach));
-    REQUIRE(leaksIn(judgement) == std::vector<std::string>{"Shop.Cache.items"});
-    CHECK(judgement.findings[0].tests == std::vector<std::string>{"Shop.CartTests"});
+    const Judgement judgement = judgeRunOf(tests, listIn("Shop.Cache", {0, tests}));
+    REQUIRE(leaksIn(judgement) == Names{"Shop.Cache.items"});
+    CHECK(judgement.findings[0].tests.size() == tests);
   }
 }
 
-TEST_CASE("A cache that is full halfway through does not, wherever the samples fall") {
-  for (std::size_t tests = 1; tests <= 80; ++tests) {
-    INFO(tests);
-    const auto size = [&](std::size_t done) { return std::min(done, tests / 2); };
-    CHECK(leaksIn(judgeRunOf(tests, listIn("Shop.Cache", size))).empty());
+TEST_CASE("A few tests that add to a list are named, wherever in the run they come") {
+  for (std::size_t first = 0; first + 6 <= 150; first += 9) {
+    INFO(first);
+    const Judgement judgement = judgeRunOf(150, listIn("Shop.Audit", {first, first + 6}));
+    REQUIRE(leaksIn(judgement) == Names{"Shop.Audit.items"});
+    std::set<std::string> expected;
+    for (std::size_t test = first; test < first + 6; ++test)
+      expected.insert("Shop.CartTests.Case" + std::to_string(test));
+    CHECK(judgement.findings[0].tests == Names(expected.begin(), expected.end()));
   }
 }
 
-TEST_CASE("Growth that is slow, or that comes late, is a leak too") {
-  const auto slow = [](std::size_t tests) { return tests / 20; };
-  const auto burst = [](std::size_t tests) -> std::size_t { return tests > 300 ? 50 : 1; };
-  for (const Judgement& judgement :
-       {judgeRunOf(400, listIn("Shop.Cache", slow)), judgeRunOf(400, listIn("Shop.Cache", burst))}) {
-    REQUIRE(judgement.findings.size() == 1);
-    CHECK(judgement.findings[0].finding.severity == Severity::Leak);
-  }
-}
-
-TEST_CASE("A cache keyed by type is no finding") {
-  const auto cacheOf = [](const std::string& key) {
-    return [=](HeapBuilder& heap, std::size_t tests) {
-      const ObjectId entries = heap.array("Shop.Plan", heap.objects("Shop.Plan", tests));
-      const ObjectId plans = heap.object("System.Collections.Generic.Dictionary<" + key + ", Shop.Plan>",
-                                         {{"_entries", entries}});
-      heap.setFact(plans, FieldFact::Count, static_cast<std::uint32_t>(tests));
-      heap.addStatic("Shop.Mapper", "plans", plans);
+TEST_CASE("A table that one test fills is no finding, even while others start beside it") {
+  const auto table = [](std::size_t tests) {
+    return [=](RunHeap& heap) {
+      std::vector<ObjectId> rows;
+      for (std::size_t row = 0; row < 40 && heap.done > 20; ++row) {
+        heap.bornBefore(13 + row * tests / 40);
+        rows.push_back(heap.object("Shop.Rate"));
+      }
+      heap.addStatic("Shop.Rates", "all", heap.list("Shop.Rate", rows));
     };
   };
-  CHECK(judgeRunOf(50, cacheOf("System.Type")).findings.empty());
-  CHECK(leaksIn(judgeRunOf(50, cacheOf("System.String"))).size() == 1);
+  const auto besideTest10 = [](std::size_t test) { return test == 10 || test > 20 ? 1 : 2; };
+  CHECK(judgeRunOf(50, table(1)).findings.empty());
+  CHECK(judgeRunOf(50, table(8), besideTest10).findings.empty());
+  CHECK(leaksIn(judgeRunOf(50, table(8))) == Names{"Shop.Rates.all"});
 }
 
-TEST_CASE("What a framework holds is no finding, but what its fixture holds is") {
-  CHECK(isHeldByTestFramework({.holder = "threads in lambda in Xunit.Sdk.XunitWorkerThread..ctor"}));
-  CHECK(judgeRunOf(300, listIn("Xunit.Sdk.Results", oneForEach)).findings.empty());
-  const Judgement judgement = judgeRunOf(50, [](HeapBuilder& heap, std::size_t tests) {
-    const ObjectId quotes = heap.list("Shop.Quote", heap.objects("Shop.Quote", tests));
+TEST_CASE(
+    "An array of fixed size that fills test by test is no finding, and one that is replaced to grow is") {
+  const auto arrayMadeDuring = [](const std::function<std::size_t(std::size_t)>& test) {
+    return judgeRunOf(50, [=](RunHeap& heap) {
+      const std::vector<ObjectId> quotes = heap.quotesOf({0, 50});
+      heap.during(test(heap.done));
+      heap.addStatic("Shop.Quotes", "slots", heap.array("Shop.Quote", quotes));
+    });
+  };
+  CHECK(arrayMadeDuring([](std::size_t) { return 0; }).findings.empty());
+  CHECK(leaksIn(arrayMadeDuring([](std::size_t done) { return done / 2; })) == Names{"Shop.Quotes.slots"});
+}
+
+TEST_CASE("A history that drops its oldest entries is no finding") {
+  for (std::size_t tests = 16; tests <= 80; ++tests) {
+    INFO(tests);
+    CHECK(judgeRunOf(tests, [](RunHeap& heap) {
+            listIn("Shop.Recent", {heap.done - std::min<std::size_t>(heap.done, 12), heap.done})(heap);
+          }).findings.empty());
+  }
+}
+
+TEST_CASE("New keys are a leak only if the same code would make new ones again") {
+  const auto cacheOf = [](const std::string& key, const std::string& keyClass, std::size_t entries,
+                          std::uint32_t length = 0) {
+    return judgeRunOf(100, [=](RunHeap& heap) {
+      const auto keys = heap.leftBy({0, entries}, [&](std::size_t) { return heap.object(keyClass, length); });
+      heap.addStatic("Shop.Mapper", "plans", heap.dictionary(key, keys, heap.quotesOf({0, entries})));
+    });
+  };
+  CHECK(cacheOf("System.Type", "System.RuntimeType", 100).findings.empty());
+  CHECK(cacheOf("System.Object", "System.Reflection.RuntimeMethodInfo", 100).findings.empty());
+  CHECK(cacheOf("System.String", "System.String", 20, 8).findings.empty());
+  CHECK(leaksIn(cacheOf("System.String", "System.String", 100, 8)).size() == 1);
+  CHECK(leaksIn(cacheOf("System.String", "System.String", 20, 36)).size() == 1);
+  CHECK(leaksIn(cacheOf("Shop.Session", "Shop.Session", 20)).size() == 1);
+}
+
+TEST_CASE("A registry keyed by type leaks if its values grow, and not if it only gains types") {
+  const auto registryOf = [](std::size_t types) {
+    return judgeRunOf(60, [=](RunHeap& heap) {
+      std::vector<ObjectId> lists;
+      for (std::size_t first = 0; first < heap.done; first += 60 / types)
+        lists.push_back(heap.list("Shop.Quote", heap.quotesOf({first, first + 60 / types})));
+      heap.addStatic("Shop.Bus", "handlers",
+                     heap.dictionary("System.Type", heap.objects("System.RuntimeType", lists.size()), lists));
+    });
+  };
+  CHECK(leaksIn(registryOf(1)) == Names{"Shop.Bus.handlers"});
+  CHECK(leaksIn(registryOf(10)) == Names{"Shop.Bus.handlers"});
+  CHECK(registryOf(60).findings.empty());
+}
+
+TEST_CASE("A list whose items are all looked up by type is no finding") {
+  CHECK(judgeRunOf(50, [](RunHeap& heap) {
+          const std::vector<ObjectId> rules = heap.quotesOf({0, 50});
+          heap.addStatic("Shop.Mapper", "all", heap.list("Shop.Quote", rules));
+          heap.addStatic(
+              "Shop.Mapper", "byType",
+              heap.dictionary("System.Type", heap.objects("System.RuntimeType", rules.size()), rules));
+        }).findings.empty());
+}
+
+TEST_CASE("Each kind of subscriber is a finding of its own, so a known one hides no other") {
+  const Judgement judgement = judgeRunOf(100, [](RunHeap& heap) {
+    const auto subscribe = [&](const char* type, IdRange<std::size_t> tests) {
+      return heap.leftBy(tests,
+                         [&](std::size_t) { return heap.callback(type, "OnChanged", heap.object(type)); });
+    };
+    std::vector<ObjectId> handlers = subscribe("Shop.Cart", {0, 100});
+    std::ranges::copy(subscribe("Shop.Wishlist", {40, 47}), std::back_inserter(handlers));
+    heap.addStatic(
+        "Shop.Prices", "Changed",
+        heap.object("System.Action", {{"_invocationList", heap.array("System.Object", handlers)}}));
+  });
+  REQUIRE(leaksIn(judgement) == Names{"Shop.Prices.Changed", "Shop.Prices.Changed"});
+  CHECK(judgement.findings[0].finding.type == "Shop.Cart");
+  CHECK(judgement.findings[1].finding.type == "Shop.Wishlist");
+  CHECK(judgement.findings[1].finding.count == 7);
+}
+
+TEST_CASE("What test support holds is no finding, but what its fixture holds is") {
+  for (const char* owner :
+       {"Xunit.Sdk.Results", "TUnit.Core.TestContext", "Moq.Mock", "Castle.DynamicProxy.ModuleScope"}) {
+    const auto heldBy = [&](CodeKind kind) {
+      return judgeRunOf(50, [&](RunHeap& heap) {
+        listIn(owner, {0, 50})(heap);
+        const TypeId type = heap.type(owner);
+        heap.snapshot().types[type].module = heap.snapshot().modules.add({.assembly = "Other", .kind = kind});
+      });
+    };
+    CHECK(heldBy(CodeKind::Library).findings.empty());
+    CHECK(leaksIn(heldBy(CodeKind::Program)).size() == 1);
+  }
+  const Judgement judgement = judgeRunOf(50, [](RunHeap& heap) {
+    const ObjectId quotes = heap.list("Shop.Quote", heap.quotesOf({0, 50}));
     heap.addStatic("Xunit.Sdk.Runner", "fixture", heap.object("Shop.Fixture", {{"quotes", quotes}}));
   });
-  CHECK(leaksIn(judgement) == std::vector<std::string>{"Shop.Fixture.quotes"});
+  CHECK(leaksIn(judgement) == Names{"Shop.Fixture.quotes"});
+}
+
+TEST_CASE("Literals, which are made as their methods are compiled, are no finding") {
+  CHECK(
+      judgeRunOf(50, [](RunHeap& heap) {
+        heap.startRegion(Generation::Frozen);
+        const auto names = heap.leftBy({0, 8}, [&](std::size_t) { return heap.object("System.String", 4); });
+        heap.startRegion(Generation::Gen2);
+        heap.addStatic("Shop.Levels", "names", heap.list("System.String", names));
+      }).findings.empty());
+}
+
+TEST_CASE("What the runtime gathers with no sign of the program is no finding") {
+  CHECK(judgeRunOf(200, [](RunHeap& heap) {
+          const auto queues =
+              heap.leftBy({0, 200}, [&](std::size_t) { return heap.object("System.Threading.Worker"); });
+          heap.addStatic("System.Threading.Workers", "all", heap.list("System.Threading.Worker", queues));
+        }).findings.empty());
 }
 
 TEST_CASE("A finished test leaks where it is registered") {
   const auto heldBy = [](const std::string& owner, bool inList) {
-    return judgeRunOf(3, [=](HeapBuilder& heap, std::size_t) {
+    return judgeRunOf(3, [=](RunHeap& heap) {
       const ObjectId closure =
           heap.object("Shop.CartTests.<>c__DisplayClass1_0", {{"<>4__this", heap.object("Shop.CartTests")}});
+      const TypeId type = heap.type(owner);
+      if (!owner.starts_with("Shop."))
+        heap.snapshot().types[type].module = heap.snapshot().modules.add({.assembly = "nunit.framework"});
       heap.addStatic(owner, "held", inList ? heap.list("System.Object", {closure}) : closure);
     });
   };
@@ -120,27 +276,8 @@ TEST_CASE("A finished test leaks where it is registered") {
   CHECK(heldBy("NUnit.Framework.Internal.Test", true).findings.empty());
 }
 
-TEST_CASE("Samples that an older xUnit ran ahead of are not taken for a flat heap") {
-  Recording recording{.kind = HostKind::Tests, .last = Sample{"last", 50}};
-  std::vector<Heap> heaps;
-  for (const std::size_t reported : {0, 8, 16, 32, 50}) {
-    const std::size_t done = reported == 0 ? 0 : 50;
-    HeapBuilder heap;
-    listIn("Shop.Cache", oneForEach)(heap, done);
-    heap.addStatic("Xunit.Sdk.MessageBus", "queue",
-                   heap.list("System.Object", heap.objects("Xunit.Sdk.TestStarting", done - reported)));
-    heaps.emplace_back(heap.build());
-    if (reported < 50) recording.samples.push_back({"sample", reported});
-  }
-  const Judgement judgement = judgeTestRun(recording, Series::of(std::move(heaps)), {});
-  CHECK(judgement.warnings.at(0).starts_with(" ran ahead"));
-  CHECK(judgement.findings.at(0).finding.holder == "Shop.Cache.items");
-}
-
 TEST_CASE("An incomplete dump is in doubt, even where it is the only one") {
-  const auto incomplete = [](HeapBuilder& heap, std::size_t) {
-    heap.snapshot().provenance.isIncomplete = true;
-  };
+  const auto incomplete = [](RunHeap& heap) { heap.snapshot().provenance.isIncomplete = true; };
   CHECK_FALSE(judgeRunOf(2, incomplete).doubt.empty());
   CHECK_FALSE(judgeRunOf(50, incomplete).doubt.empty());
 }
@@ -154,6 +291,27 @@ TEST_CASE("A run without a usable test host is in doubt") {
   CHECK(doubtOn({{.kind = HostKind::Tests, .name = "A"}}).starts_with("no test was seen to run in A"));
   CHECK(doubtOn({{.kind = HostKind::Tests, .tests = {"A.B"}}}) == "it ended before its last snapshot");
   CHECK(doubtOn({{.kind = HostKind::Tests, .problems = {"disk full"}}}).ends_with("disk full"));
+}
+
+TEST_CASE("A host in which no test was seen is given its cause") {
+  const auto doubtWith = [](const std::string& runtime, std::map<std::string, std::string> packages) {
+    const Recording silent{
+        .kind = HostKind::Tests, .name = "A", .runtime = runtime, .packages = std::move(packages)};
+    return judgeRecordings({silent}, {}, {}).at(0).doubt;
+  };
+  constexpr const char* kSdk = "Microsoft.NET.Test.Sdk";
+  CHECK(doubtWith("10", {{kSdk, "18.0.0"}}).ends_with("none of xUnit, NUnit, MSTest and TUnit"));
+  CHECK(
+      doubtWith("10", {{kSdk, "17.3.2"}, {"xunit.extensibility.core", "2.4.1"}}).ends_with("from 17.12 on"));
+  CHECK(doubtWith("10", {{kSdk, "17.3.2"}, {"NUnit", "4.0.0"}}).ends_with("none matched the filter"));
+  CHECK(doubtWith("8", {{"NUnit", "4.0.0"}}).ends_with("needs .NET 10 or 11"));
+}
+
+TEST_CASE("A host on .NET 11 that could not be recorded is an error, with the true cause") {
+  const Recording failed{.kind = HostKind::Tests, .name = "A", .runtime = "11", .problems = {"disk full"}};
+  const Judgement judgement = judgeRecordings({failed}, {}, {}).at(0);
+  CHECK(judgement.doubt == "it could not be recorded: disk full");
+  CHECK_FALSE(judgement.canBeSkipped);
 }
 
 TEST_CASE("An older runtime is an error alone, and a warning beside a host that was judged") {
