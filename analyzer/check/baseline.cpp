@@ -11,6 +11,15 @@ namespace {
 
 constexpr const char* kBaselineFormat = "gcdump-baseline";
 
+/// A holder may be known by any field on the way to it.
+bool leadsThrough(const RetentionPath& path, const std::string& field) {
+  for (std::size_t step = 0; step < path.size(); ++step) {
+    if (step == 0 ? path[step].edge == "static " + field : path[step - 1].type + path[step].edge == field)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void Baseline::add(const Finding& finding) {
@@ -28,7 +37,9 @@ bool Baseline::contains(const Finding& finding) const {
                           std::ranges::count(finding.path, entry.type, &PathStep::type) != 0;
     return entry.fingerprint == fingerprint ||
            ((entry.holder == finding.holder || entry.holder == finding.place) &&
-            (entry.type == finding.type || isOnPath));
+            (entry.type == finding.type || isOnPath)) ||
+           (entry.type == finding.type && !finding.type.starts_with("System.Threading.") &&
+            leadsThrough(finding.path, entry.holder));
   });
 }
 

@@ -19,7 +19,7 @@ constexpr std::uint64_t kLibraryLeastBytes = 100'000;
 /// Any plain collection may be a small table that fills, or one that is swept now and then.
 constexpr std::uint64_t kFloorOfCollection = 50;
 constexpr std::uint64_t kFloorBytesOfCollection = 32'000;
-constexpr std::uint64_t kLeastBytesOfCollection = 8000;
+constexpr std::uint64_t kLeastBytesOfCollection = 16'000;
 /// A source that cannot tell which members expire takes this many times the swing.
 constexpr std::uint64_t kBlindFactor = 4;
 /// Undecided growth is a warning from this share of all growth on.

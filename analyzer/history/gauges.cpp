@@ -79,9 +79,9 @@ IdVector<ThreadId, MethodId> jobsOfThreads(const Heap& heap) {
   for (const Root& root : snapshot.roots) {
     if (root.kind != RootKind::Stack || !isSome(root.thread) || !isSome(root.method)) continue;
     const std::string& owner = snapshot.methods[root.method].typeName;
-    const bool isContainer = owner == "System.Threading.Thread" ||
-                             owner.starts_with("System.Threading.Thread.") ||
-                             owner == "System.Threading.ExecutionContext";
+    const bool isContainer =
+        owner == "System.Threading.Thread" || owner.starts_with("System.Threading.Thread.") ||
+        owner == "System.Threading.ExecutionContext" || owner.starts_with("System.Threading.Tasks.");
     MethodId& job = jobs[root.thread];
     const bool isPool = owner.starts_with("System.Threading.PortableThreadPool") ||
                         owner == "System.Threading.ThreadPoolWorkQueue";

@@ -101,8 +101,7 @@ Content Ledger::contentOf(ShapeId shape, std::size_t dump) const {
 Occasions Ledger::occasionsOf(HolderId holder) const {
   Occasions occasions;
   std::optional<std::uint32_t> previous;
-  for (const AgeGroup& group :
-       std::ranges::equal_range(series_.after().census.ageGroups, holder, {}, &AgeGroup::holder)) {
+  for (const AgeGroup& group : series_.after().census.ageGroupsOf(holder)) {
     const std::optional<std::uint32_t> test = series_.testAtAge(group.age);
     if (!test) break;
     occasions.tests += std::exchange(previous, test) == test ? 0 : 1;

@@ -45,9 +45,10 @@ void checkAssemblies(Inquiry& inquiry) {
                   .holder = isOneName ? "assemblies named " + name : "emitted assemblies",
                   .type = "System.Reflection.Assembly",
                   .count = surplus.last().count};
-  surplus.cohorts = cohortsOfAssemblies(inquiry);
-  if (!judgeFigure(surplus, areLoaded ? kSwingOfLoaded : kSwingOfEmitted, finding) &&
-      (surplus.isSeries() || finding.count < kMinStandingAssemblies))
+  const std::uint64_t swing = areLoaded ? kSwingOfLoaded : kSwingOfEmitted;
+  // The ages are those of all assemblies, and ordinary ones go on being loaded for a while.
+  if (finding.count >= swing) surplus.cohorts = cohortsOfAssemblies(inquiry);
+  if (!judgeFigure(surplus, swing, finding) && (surplus.isSeries() || finding.count < kMinStandingAssemblies))
     return;
   // Each assembly leaves traces in the caches of whatever made it.
   const auto isTrace = [&](const Suspect& suspect) {

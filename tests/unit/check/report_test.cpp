@@ -42,6 +42,17 @@ TEST_CASE("A baseline of version 1 is read, and written back unchanged") {
   CHECK_FALSE(reportOn(other, {}, baseline).passes());
 }
 
+TEST_CASE("A baseline knows a holder by any field on its path") {
+  const Baseline baseline =
+      Baseline::parse(contentOf(GCDUMP_SOURCE_DIR "/tests/fixtures/baseline-v1.json"), "old.json");
+  Finding renamed{.rule = "growth", .holder = "Library.Table._entries", .type = "Shop.Cart"};
+  CHECK_FALSE(baseline.contains(renamed));
+  renamed.path = {{"static Shop.Prices.Changed", "Library.Table"}};
+  CHECK(baseline.contains(renamed));
+  renamed.path = {{"local in Shop.Program.Main", "Shop.Prices"}, {".Changed", "Library.Table"}};
+  CHECK(baseline.contains(renamed));
+}
+
 TEST_CASE("What is no baseline is refused") {
   for (const char* text : {"", "<<<<<<< HEAD", "[]", R"({"findings": []})",
                            R"({"format": "gcdump-baseline", "version": 2, "findings": []})",
