@@ -191,8 +191,10 @@ class HolderJudge {
     const std::int64_t growth = ledger_.accounts()[suspect.account].growth();
     const bool isRealShare = growth > 0 && growth * kRealShare >= allGrowth_;
     const bool isWorthDeciding = suspect.isPrograms ? !verdict.isBelowFloor : growth >= kLibraryWarningBytes;
-    if (verdict.state() == State::Accumulating && suspect.isPrograms &&
-        verdict.added >= std::min(suspect.history.expected.floor / 2, Expectations{}.floor))
+    const std::uint64_t halfFloor = suspect.history.expected.floor / 2;
+    const std::uint64_t worthWarning =
+        inquiry_.options.isSettled ? halfFloor : std::min(halfFloor, Expectations{}.floor);
+    if (verdict.state() == State::Accumulating && suspect.isPrograms && verdict.added >= worthWarning)
       return Severity::Warning;
     if (verdict.state() == State::Unclear && isRealShare && isWorthDeciding) return Severity::Warning;
     if (isDominant(suspect.account) && verdict.reason == Reason::AgesUnknown) return Severity::Warning;
