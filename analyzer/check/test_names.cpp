@@ -136,8 +136,15 @@ std::vector<std::string> testsBehind(const Finding& finding, const Heap& heap, c
   TestNamer namer(heap, recording);
   const ObjectId example = heap.snapshot().objectAt(finding.example);
   if (isSome(example) && heap.paths().isLive(example)) {
-    const ShapeId shape = ShapeTree::of(heap).shapeOf[example];
-    std::vector<ObjectId> victims = objectsOf(heap, std::span(&shape, 1));
+    // One field's victims may lie on several paths, as timers do in the queue of each processor.
+    const ShapeTree& tree = ShapeTree::of(heap);
+    const Shape& shown = tree.shapes[tree.shapeOf[example]];
+    std::vector<ShapeId> shapes;
+    for (const ShapeId shape : tree.shapes.ids()) {
+      if (tree.shapes[shape].holder == shown.holder && tree.shapes[shape].type == shown.type)
+        shapes.push_back(shape);
+    }
+    std::vector<ObjectId> victims = objectsOf(heap, shapes);
     // Timers of several kinds share a shape.
     if (victims.size() > finding.count) victims = {example};
     victims.resize(std::min(victims.size(), kMaxVictimsAsked));

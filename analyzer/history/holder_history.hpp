@@ -39,7 +39,7 @@ struct Expectations {
   /// The size floor: fewer new members than this, with fewer than `floorBytes`, are no more than a warning.
   std::uint64_t floor = 10;
   std::uint64_t floorBytes = 1'000'000;
-  /// Nor are any number of them with fewer bytes than this, or in a holder that shrank.
+  /// Nor are up to ten times as many with fewer bytes than this, or any in a holder that shrank.
   std::uint64_t leastBytes = 0;
   /// Whether these floors allow for a warm-up. A third of them then does, where members came evenly all
   /// along.

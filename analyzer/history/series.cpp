@@ -150,6 +150,7 @@ std::pair<std::vector<OpenedDump>, Heap> summarize(const std::vector<std::string
 
 Series seriesOf(std::vector<OpenedDump> dumps, const Heap& opened, const OpenOptions& options) {
   std::vector<std::string> given;
+  given.reserve(dumps.size());
   for (const OpenedDump& dump : dumps) given.push_back(dump.path);
   sortByTaking(dumps);
   Series series{.last =

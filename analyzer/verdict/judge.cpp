@@ -379,9 +379,11 @@ Verdict judgeEvidence(const HolderHistory& history) {
     const double minutes = real(last.at.timeMs - std::min(verdict.since.timeMs, last.at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
     const std::uint64_t ease = history.expected.mayWarmUp && sediment ? 3 : 1;
-    verdict.isBelowFloor =
-        (verdict.added * ease < history.expected.floor && bytes < real(history.expected.floorBytes)) ||
-        bytes * real(ease) < real(history.expected.leastBytes);
+    const bool isFew =
+        verdict.added * ease < history.expected.floor && bytes < real(history.expected.floorBytes);
+    const bool isLight =
+        bytes * real(ease) < real(history.expected.leastBytes) && verdict.added < 10 * history.expected.floor;
+    verdict.isBelowFloor = isFew || isLight || bytes < 0;
     return verdict;
   };
   const auto sizedByShare = [&](const Verdict& verdict) {
