@@ -47,24 +47,51 @@ internal static class Exhaustion
     {
         const int Threads = 6;
         using var full = new Barrier(Threads + 1);
+        AppDomain.CurrentDomain.FirstChanceException += (_, raised) =>
+        {
+            if (raised.Exception is FormatException)
+                Park(full);
+        };
         for (int index = 0; index < Threads; index++)
-            new Thread(() => ThrowForEver(full)) { IsBackground = true }.Start();
+        {
+            Exception error = (index % 3) switch
+            {
+                0 => new FormatException(),
+                1 => new TimeoutException(),
+                _ => new ArithmeticException(),
+            };
+            new Thread(() => StopInThrow(error, full)) { IsBackground = true }.Start();
+        }
         full.SignalAndWait();
         for (var held = new List<byte[]>(); ; )
             held.Add(new byte[500_000]);
     }
 
-    private static void ThrowForEver(Barrier start)
+    /// <summary>
+    /// Stops in the notification, the filter or the finally block. Threads that went on throwing would be caught at
+    /// random points, on some of which createdump itself crashes.
+    /// </summary>
+    private static void StopInThrow(Exception error, Barrier stopped)
     {
-        var error = new TimeoutException();
-        for (start.SignalAndWait(); ; )
+        try
         {
             try
             {
                 throw error;
             }
-            catch (SystemException) { }
+            finally
+            {
+                Park(stopped);
+            }
         }
+        catch (SystemException) when (error is not TimeoutException || Park(stopped)) { }
+    }
+
+    private static bool Park(Barrier stopped)
+    {
+        stopped.SignalAndWait();
+        Thread.Sleep(Timeout.Infinite);
+        return true;
     }
 
     /// <summary>Takes memory that the collector knows nothing of, a megabyte every millisecond or so.</summary>
