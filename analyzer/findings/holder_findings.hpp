@@ -9,7 +9,4 @@ namespace gcdump {
 /// one.
 std::size_t judgeHolders(Inquiry& inquiry);
 
-/// Figures, path, origins and the pattern's words. The severity is left to the caller.
-Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect);
-
 }  // namespace gcdump

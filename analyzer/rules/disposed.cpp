@@ -1,5 +1,5 @@
 // The program's objects that were disposed, and are still held, where no holder is seen to accumulate them.
-#include "analyzer/findings/holder_findings.hpp"
+#include "analyzer/findings/suspect_finding.hpp"
 #include "analyzer/rules/rule.hpp"
 
 namespace gcdump {

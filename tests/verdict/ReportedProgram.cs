@@ -1,4 +1,6 @@
-namespace Reported3;
+global using Reported;
+
+namespace Reported;
 
 /// <summary>A program from a public report. Its constructor may take a flag that selects the repaired twin.</summary>
 public interface ICase
@@ -10,12 +12,13 @@ public static class Program
 {
     public static int Main(string[] args)
     {
-        var type = args.Length > 0 ? Type.GetType($"Reported3.{args[0]}") : null;
+        var set = typeof(Program).Assembly.GetName().Name;
+        var type = args.Length > 0 ? Type.GetType($"{set}.{args[0]}") : null;
         var repaired = args is [_, "fixed"];
         var hasTwin = type?.GetConstructor([typeof(bool)]) is not null;
         if (!typeof(ICase).IsAssignableFrom(type) || (args.Length > 1 && !(repaired && hasTwin)))
         {
-            Console.Error.WriteLine("usage: Reported3 CASE [fixed]; answers.toml lists the cases");
+            Console.Error.WriteLine($"usage: {set} CASE [fixed]; answers.toml lists the cases");
             return 2;
         }
 
