@@ -33,13 +33,13 @@ bool Baseline::contains(const Finding& finding) const {
   return std::ranges::any_of(entries_, [&](const Entry& entry) {
     if (!entry.callback.empty() && entry.callback != finding.callback) return false;
     // All timers hang from the same few types of the runtime's.
-    const bool isOnPath = !finding.place.empty() && !entry.type.starts_with("System.Threading.") &&
+    const bool isAnyTimer = finding.rule == "timer" && entry.type.starts_with("System.Threading.");
+    const bool isOnPath = !finding.place.empty() && !isAnyTimer &&
                           std::ranges::count(finding.path, entry.type, &PathStep::type) != 0;
     return entry.fingerprint == fingerprint ||
            ((entry.holder == finding.holder || entry.holder == finding.place) &&
             (entry.type == finding.type || isOnPath)) ||
-           (entry.type == finding.type && !finding.type.starts_with("System.Threading.") &&
-            leadsThrough(finding.path, entry.holder));
+           (entry.type == finding.type && !isAnyTimer && leadsThrough(finding.path, entry.holder));
   });
 }
 

@@ -53,6 +53,19 @@ TEST_CASE("A baseline knows a holder by any field on its path") {
   CHECK(baseline.contains(renamed));
 }
 
+TEST_CASE("A baseline knows a leak by a type on its path, unless all timers have that") {
+  const auto isKnown = [](const char* rule, const char* type) {
+    Baseline baseline;
+    baseline.add({.rule = rule, .holder = "Shop.Host._stop", .type = type});
+    Finding deeper{.rule = rule, .holder = "Shop.Host._stop", .type = "Shop.Job"};
+    deeper.place = deeper.holder;
+    deeper.path = {{"static Shop.Host._stop", type}};
+    return baseline.contains(deeper);
+  };
+  CHECK(isKnown("cancellation-registration", "System.Threading.CancellationTokenSource"));
+  CHECK_FALSE(isKnown("timer", "System.Threading.TimerQueueTimer"));
+}
+
 TEST_CASE("What is no baseline is refused") {
   for (const char* text : {"", "<<<<<<< HEAD", "[]", R"({"findings": []})",
                            R"({"format": "gcdump-baseline", "version": 2, "findings": []})",
