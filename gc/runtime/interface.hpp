@@ -240,6 +240,12 @@ class Collector {
   virtual void walkSuspendedHeap(ObjectVisitor, void* state, int generation, bool includeLarge) = 0;
   virtual void clearBridgeWeakReferences(std::size_t count, void* handles) = 0;
 
+  /// The stock collector's bytesInUse is an estimate, which for a small heap may wrap around below zero.
+  std::size_t heapBytes() {
+    const std::size_t estimate = bytesInUse();
+    return estimate > SIZE_MAX / 2 ? 0 : estimate;
+  }
+
  protected:
   ~Collector() = default;
 };

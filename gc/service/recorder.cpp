@@ -38,7 +38,7 @@ void Recorder::record(const RunningEngine& engine, Address contractDescriptor) {
               [this](const SnapshotRequest& request, int file, const MemoryOccasion& occasion) {
                 snapshotter_->take(request, file, nullptr, occasion);
               },
-          .heapBytes = [this] { return layer_->hasStarted() ? layer_->engine.collector.bytesInUse() : 0; },
+          .heapBytes = [this] { return layer_->hasStarted() ? layer_->engine.collector.heapBytes() : 0; },
           .collectorSettings =
               [this] {
                 gcapi::CollectorSettings collector;

@@ -98,7 +98,7 @@ void Snapshotter::betweenSnapshots(const std::function<bool()>& wantsPause) {
 
 Footprint Snapshotter::footprint() const {
   Footprint footprint = Footprint::ofThisProcess();
-  footprint.heap = layer_.engine.collector.bytesInUse();
+  footprint.heap = layer_.engine.collector.heapBytes();
   footprint.history = layer_.historyBytes();
   return footprint;
 }

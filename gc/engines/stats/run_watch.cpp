@@ -43,7 +43,7 @@ class RunWatch {
 
   RunFigures finish() {
     // This waits for a collection that is under way, so it must come before the lock.
-    const std::size_t heapBytes = collector_.bytesInUse();
+    const std::size_t heapBytes = collector_.heapBytes();
     const std::lock_guard lock(mutex_);
     readLastCollections();
     for (int generation = gcapi::kMaxGeneration, older = 0; generation >= 0; --generation) {

@@ -3,7 +3,7 @@ namespace Packages;
 /// <summary>A context that lives on tracks all that it ever saved.</summary>
 static class EfTracker
 {
-    public const int PerStep = 300;
+    public const int PerStep = 3000;
 
     static readonly Store Context = new(Store.CreateDatabase());
 
