@@ -27,25 +27,6 @@ enum class Keys : std::uint8_t {
   Code,        ///< Types and members, of which a program has only so many.
 };
 
-bool namesCode(std::string_view typeName) {
-  return std::ranges::any_of(std::array{"System.Type", "System.RuntimeType", "System.Reflection."},
-                             [&](const char* name) { return typeName.find(name) != std::string_view::npos; });
-}
-
-/// "System.String" of "Dictionary<System.String, Shop.Order>". Empty for what is not looked up by key.
-std::string_view keyTypeOf(std::string_view collection) {
-  const std::string name = classNameOf(collection);
-  if (name == "Hashtable") return "System.Object";
-  const std::size_t start = collection.find('<') + 1;
-  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
-  if (start == 0 || !(has("Dictionary") || has("Set") || has("SortedList"))) return {};
-  std::size_t end = start;
-  for (int depth = 0;
-       end < collection.size() && (depth > 0 || (collection[end] != ',' && collection[end] != '>')); ++end)
-    depth += static_cast<int>(collection[end] == '<') - static_cast<int>(collection[end] == '>');
-  return collection.substr(start, end - start);
-}
-
 bool isKeyField(std::string_view name, bool isOfSet) {
   return name == "key" || name == "_key" || name == "Key" || (isOfSet && name == "Value");
 }

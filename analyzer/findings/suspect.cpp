@@ -275,12 +275,7 @@ class Examiner {
   bool isKeyedByCode() const {
     constexpr std::uint64_t kMostPerKey = 50;
     if (suspect_.leftovers) return suspect_.leftovers->areKeyedByCode;
-    const std::string& name = inquiry_.typeNameOf(entry());
-    const auto hasKey = [&](const char* glob) { return matchesGlob(glob, name.substr(0, name.find(','))); };
-    if (name.find(',') == std::string::npos ||
-        std::ranges::none_of(std::array{"*<System.Type", "*<System.RuntimeType*", "*<System.Reflection.*"},
-                             hasKey))
-      return false;
+    if (!namesCode(keyTypeOf(inquiry_.typeNameOf(entry())))) return false;
     const auto perKey = [&](std::size_t dump) {
       return inquiry_.ledger.holdingOf(suspect_.holder, dump).objects /
              std::max<std::uint64_t>(inquiry_.ledger.contentOf(entry(), dump).items, 1);
@@ -330,9 +325,8 @@ class Examiner {
       return shape.bytes >= shape.count * snapshot_.process.lohThreshold / 100 * 97 &&
              shape.bytes * 2 >= member.totalBytes && kind.weight > 1;
     });
-    const std::string containerClass = classNameOf(container.name);
     const bool isKeyed =
-        containerClass.ends_with("Dictionary") || containerClass == "Hashtable" ||
+        !keyTypeOf(container.name).empty() ||
         (typeOf(members_).kind != TypeKind::String && std::ranges::any_of(beside_, [&](const Kind& kind) {
            return typeOf(kind).kind == TypeKind::String;
          }));

@@ -1,5 +1,8 @@
 #include "analyzer/text/type_names.hpp"
 
+#include <algorithm>
+#include <array>
+
 #include "analyzer/text/source_names.hpp"
 
 namespace gcdump {
@@ -34,6 +37,24 @@ std::string suspendedMethodOf(std::string_view typeName) {
   if (machine.empty()) return "";
   // A .gcdump leaves out the class around it.
   return sourceMethodName(machine.starts_with('<') ? "." + std::string(machine) : machine, "MoveNext");
+}
+
+std::string_view keyTypeOf(std::string_view collection) {
+  const std::string name = classNameOf(collection);
+  if (name == "Hashtable") return "System.Object";
+  const std::size_t start = collection.find('<') + 1;
+  const auto has = [&](const char* word) { return name.find(word) != std::string::npos; };
+  if (start == 0 || !(has("Dictionary") || has("Set") || has("SortedList"))) return {};
+  std::size_t end = start;
+  for (int depth = 0;
+       end < collection.size() && (depth > 0 || (collection[end] != ',' && collection[end] != '>')); ++end)
+    depth += static_cast<int>(collection[end] == '<') - static_cast<int>(collection[end] == '>');
+  return collection.substr(start, end - start);
+}
+
+bool namesCode(std::string_view typeName) {
+  return std::ranges::any_of(std::array{"System.Type", "System.RuntimeType", "System.Reflection."},
+                             [&](const char* name) { return typeName.find(name) != std::string_view::npos; });
 }
 
 bool namesPool(std::string_view name) {

@@ -16,6 +16,10 @@ std::string suspendedMethodOf(std::string_view typeName);
 inline bool isCompilerMade(std::string_view typeName) {
   return typeName.starts_with('<') || typeName.find(".<") != std::string_view::npos;
 }
+/// "System.String" of "Dictionary<System.String, Shop.Order>". Empty for what is not looked up by key.
+std::string_view keyTypeOf(std::string_view collection);
+/// Whether it is, or is made of, a type or a member of one. A program has only so many of those.
+bool namesCode(std::string_view typeName);
 /// Of a type or a field.
 bool namesPool(std::string_view name);
 
