@@ -27,7 +27,7 @@ extern "C" [[gnu::visibility("default")]] void GC_VersionInfo(gcapi::VersionInfo
 
 extern "C" [[gnu::visibility("default")]] gcapi::Status GC_Initialize(
     gcapi::ExecutionEngine* runtime, gcapi::Collector** collector, gcapi::HandleManager** handles,
-    gcapi::DebuggerVariables* variables) noexcept {
+    CollectorVariables* variables) noexcept {
   return startup == nullptr ? gcapi::kFailed : startup->initialize(runtime, collector, handles, variables);
 }
 

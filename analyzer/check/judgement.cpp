@@ -7,6 +7,8 @@
 
 #include "analyzer/check/test_support.hpp"
 #include "analyzer/text/figures.hpp"
+#include "dumpfmt/clr/versions.hpp"
+#include "dumpfmt/control/procfs.hpp"
 
 namespace gcdump {
 namespace {
@@ -25,8 +27,10 @@ bool isOlder(const std::string& version, int major, int minor) {
 
 /// Empty for a runtime that the recorder serves, and where it is not known.
 std::string whyRuntimeIsUnrecorded(const Recording& recording) {
-  if (recording.runtime.empty() || recording.runtime == "10" || recording.runtime == "11") return "";
-  return fmt::format("it runs on .NET {}, and the recorder needs .NET 10 or 11", recording.runtime);
+  const auto major = static_cast<int>(leadingNumber(recording.runtime));
+  if (major == 0 || (major >= kOldestRecordable.major && major <= kNewestRecordable.major)) return "";
+  return fmt::format("it runs on .NET {}, and the recorder needs .NET {} or {}", major,
+                     kOldestRecordable.major, kNewestRecordable.major);
 }
 
 std::string whyNoTestWasSeen(const Recording& recording) {

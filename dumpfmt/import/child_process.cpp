@@ -5,33 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <csignal>
+
+#include "dumpfmt/os/inheritance.hpp"
 
 namespace gcdump {
-namespace {
-
-void resetSignals() {
-  for (int number = 1; number < NSIG; ++number) static_cast<void>(std::signal(number, SIG_DFL));
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-}
-
-void closeAllBut(int one, int other) {
-  const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-  const int last = std::max({one, other, STDERR_FILENO});
-  for (int number = 0; number <= STDERR_FILENO; ++number) {
-    if (number != one && number != other) dup2(nowhere, number);
-  }
-  for (int number = STDERR_FILENO + 1; number < last; ++number) {
-    if (number != one && number != other) close(number);
-  }
-  closefrom(last + 1);
-}
-
-}  // namespace
 
 ChildProcess::ChildProcess(const std::function<void(int socket)>& work, int kept) {
   std::array<int, 2> ends{};
@@ -43,8 +21,11 @@ ChildProcess::ChildProcess(const std::function<void(int socket)>& work, int kept
   if (pid_ < 0) throwSystemError("cannot start a helper process");
   if (pid_ > 0) return;
   try {
-    resetSignals();
-    closeAllBut(childEnd.get(), kept);
+    dropSignalHandlers();
+    closeFilesExcept({childEnd.get(), kept});
+    // Whatever the work prints must not land in a file that it opens later.
+    int nowhere = 0;
+    while (nowhere >= 0 && nowhere < STDERR_FILENO) nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
     work(childEnd.get());
   } catch (...) {
     _exit(1);

@@ -33,7 +33,7 @@ void GC_VersionInfo(gcapi::VersionInfo* version) {
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 gcapi::Status GC_Initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
-                            gcapi::HandleManager** handles, gcapi::DebuggerVariables* variables) try {
+                            gcapi::HandleManager** handles, CollectorVariables* variables) try {
   requireKnownRuntime(runtimeSide, *variables);
   engine = createEngine(*runtime);
   publishEmptyHeap(*variables);

@@ -13,7 +13,7 @@ struct RunningEngine {
   gcapi::Collector& collector;
   gcapi::HandleManager& handles;
   /// Only the stock collector has these.
-  const gcapi::DebuggerVariables* variables = nullptr;
+  const CollectorVariables* variables = nullptr;
   /// Only ours have this.
   gcapi::ScanRegisteredFunction scanRegistered = nullptr;
 };

@@ -254,7 +254,7 @@ class Collector {
 inline constexpr const char* kVersionSymbol = "GC_VersionInfo";
 using VersionFunction = void (*)(VersionInfo*);
 inline constexpr const char* kInitializeSymbol = "GC_Initialize";
-using InitializeFunction = Status (*)(ExecutionEngine*, Collector**, HandleManager**, DebuggerVariables*);
+using InitializeFunction = Status (*)(ExecutionEngine*, Collector**, HandleManager**, CollectorVariables*);
 
 // What the library of our own engines exports besides, for the recorder.
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/clr/versions.hpp"
 #include "dumpfmt/control/settings.hpp"
 
 namespace gcdump {
@@ -44,10 +45,9 @@ void* CollectorLibrary::findSymbol(const char* symbol) const {
 }
 
 bool isKnownInterface(const gcapi::VersionInfo& stock) {
-  constexpr std::uint32_t kMinorOfNet10 = 5;
-  constexpr std::uint32_t kMinorOfNet11 = 9;
-  return stock.majorVersion == gcapi::kMajorVersion && stock.minorVersion >= kMinorOfNet10 &&
-         stock.minorVersion <= kMinorOfNet11;
+  return stock.majorVersion == gcapi::kMajorVersion &&
+         stock.minorVersion >= kOldestRecordable.interfaceMinor &&
+         stock.minorVersion <= kNewestRecordable.interfaceMinor;
 }
 
 std::string chosenCollector(gcapi::ExecutionEngine& runtime, const std::string& runtimeFolder) {

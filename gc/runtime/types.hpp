@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "dumpfmt/clr/collector_variables.hpp"
+
 namespace gcdump::gcapi {
 
 // Opaque here. An Object* points at the object's MethodTable pointer; its header lies just before.
@@ -153,23 +155,6 @@ struct CollectorSettings {
   bool usesFrozenSegments = false;
   bool isHardLimitConfigured = false;
   bool isUnaffinitized = false;
-};
-
-/// Where the stock collector tells debuggers the addresses of its variables. The record goes on beyond this.
-struct DebuggerVariables {
-  std::uint8_t majorVersion;
-  std::uint8_t minorVersion;
-  std::size_t generationSize;
-  std::size_t generationCount;
-  const void* beforeFinalizeQueue[15];
-  const void* const* finalizeQueue;  ///< Workstation only.
-  const void* beforeHeapCount[3];
-  const int* heapCount;  ///< This and the rest: server only.
-  const std::byte* const* const* heaps;
-  const void* beforeHeapFieldOffsets[6];
-  const int* heapFieldOffsets;
-  const void* beforeAdaptationMode[9];
-  const int* adaptationMode;  ///< 1 under DATAS.
 };
 
 using RootVisitor = void (*)(Object** slot, ScanContext*, std::uint32_t rootFlags);

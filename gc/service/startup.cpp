@@ -85,7 +85,7 @@ void Startup::honourChosenCollector(gcapi::ExecutionEngine& runtime) {
 }
 
 gcapi::Status Startup::initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
-                                  gcapi::HandleManager** handles, gcapi::DebuggerVariables* variables) {
+                                  gcapi::HandleManager** handles, CollectorVariables* variables) {
   // Slots keep their places within a major version. Those of another must not be called.
   if (version_.majorVersion == gcapi::kMajorVersion) honourChosenCollector(*runtime);
   const gcapi::Status status = engine_.find<gcapi::InitializeFunction>(gcapi::kInitializeSymbol)(

@@ -21,7 +21,7 @@ class Startup {
 
   /// Whatever goes wrong with recording, the runtime gets its collector.
   gcapi::Status initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
-                           gcapi::HandleManager** handles, gcapi::DebuggerVariables* variables);
+                           gcapi::HandleManager** handles, CollectorVariables* variables);
 
   /// See Recorder::mark.
   static std::uint32_t mark();

@@ -47,7 +47,7 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   releaseFilesExcept({parent.descriptor(), file});
   const SharedMappings shared(layout.regions);
   parent.send({{"released", "1"}});
-  dropSignalHandlers(deadline);
+  setUpSignals(deadline);
   if (guard.isChildExpendable()) becomeFirstVictim();
   const bool isFrugal =
       guard.method() == MemoryGuard::Method::Watched || guard.spareBytes() < kSpareForAllCores;

@@ -4,7 +4,6 @@
 
 #include "gc/runtime/gathered.hpp"
 #include "gc/runtime/regions.hpp"
-#include "gc/snapshot/stock_variables.hpp"
 
 namespace gcdump {
 namespace {
@@ -57,9 +56,11 @@ void surveyFinalization(const RunningEngine& engine, const Memory& memory, HeapL
     layout.registeredForFinalization = objectsInQueue(engine.scanRegistered);
     layout.hasFinalizationQueues = true;
   } else if (engine.variables != nullptr) {
-    auto registered = StockVariables(*engine.variables, memory).registeredForFinalization();
-    layout.hasFinalizationQueues = registered.has_value();
-    if (registered) layout.registeredForFinalization = std::move(*registered);
+    layout.hasFinalizationQueues = true;
+    for (std::uint32_t heap = 0; heap < engine.variables->countHeaps(memory); ++heap) {
+      layout.hasFinalizationQueues &= engine.variables->finalizationQueueOf(memory, heap)
+                                          .addRegistered(memory, layout.registeredForFinalization);
+    }
   }
 }
 
@@ -108,9 +109,8 @@ void surveyCollector(const Layer& layer, const Memory& memory, ProcessInfo& proc
     process.collections.push_back(collector.collectionCount(generation, 0));
   }
   if (layer.engine.variables != nullptr) {
-    const StockVariables variables(*layer.engine.variables, memory);
-    process.heapCount = variables.heapCount();
-    process.hasDatas = variables.hasDatas();
+    process.heapCount = layer.engine.variables->countHeaps(memory);
+    process.hasDatas = layer.engine.variables->hasDatas(memory);
     process.committedBytes = readableBytesIn(memory, layer.heapBounds);
   } else {
     process.committedBytes = reportedCommittedBytes(collector);

@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 
 #include "dumpfmt/base/file.hpp"
 #include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/inheritance.hpp"
 
 namespace gcdump {
 namespace {
@@ -20,28 +20,13 @@ void* startOf(const MemoryRange& range) {
   return const_cast<std::byte*>(range.bytes.data());
 }
 
-/// Returns false on a kernel before 5.9, or where a sandbox refuses the call.
-bool closeRangesAround(std::initializer_list<int> kept) {
-  for (unsigned first = 0;;) {
-    unsigned next = ~0U;
-    for (const unsigned number : kept) next = number >= first ? std::min(next, number) : next;
-    if (next > first && syscall(SYS_close_range, first, next - 1, 0) != 0) return false;
-    if (next == ~0U) return true;
-    first = next + 1;
-  }
-}
-
 }  // namespace
 
-void dropSignalHandlers(Deadline deadline) {
-  for (int number = 1; number < NSIG; ++number) {
-    // A write that fails is to be reported, not died of.
-    std::signal(number, number == SIGPIPE || number == SIGXFSZ ? SIG_IGN : SIG_DFL);
-  }
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-
+void setUpSignals(Deadline deadline) {
+  dropSignalHandlers();
+  // A write that fails is to be reported, not died of.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   // The host enforces the deadline. This is for a host that is stopped.
   const auto left = std::chrono::ceil<std::chrono::seconds>(deadline - std::chrono::steady_clock::now());
   alarm(std::max<std::int64_t>(left.count(), 0) + 1);
@@ -49,11 +34,7 @@ void dropSignalHandlers(Deadline deadline) {
 
 void releaseFilesExcept(std::initializer_list<int> kept) {
   [[maybe_unused]] const int outcome = chdir("/");
-  if (closeRangesAround(kept)) return;
-  for (const std::string& name : namesIn("/proc/self/fd")) {
-    const auto number = static_cast<int>(leadingNumber(name));
-    if (std::ranges::find(kept, number) == kept.end()) close(number);
-  }
+  closeFilesExcept(kept);
 }
 
 SharedMappings::SharedMappings(std::span<const Region> heap) {

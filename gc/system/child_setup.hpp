@@ -12,7 +12,7 @@ namespace gcdump {
 
 /// Drops the host's signal handlers, one of which would delete its diagnostics socket. Makes the caller die
 /// at the deadline.
-void dropSignalHandlers(Deadline deadline);
+void setUpSignals(Deadline deadline);
 
 /// Closes the inherited descriptors, and leaves the working folder. While a child has them, the host cannot
 /// bind a port again, run or lock a file that it wrote, or unmount; and its peers wait for a pipe's end.

@@ -5,6 +5,7 @@
 #include "dumpfmt/capture/capture.hpp"
 #include "dumpfmt/capture/write_barrier.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
+#include "dumpfmt/clr/versions.hpp"
 #include "dumpfmt/control/settings.hpp"
 #include "dumpfmt/import/core/assembly_files.hpp"
 #include "dumpfmt/import/core/crash.hpp"
@@ -16,9 +17,6 @@
 
 namespace gcdump {
 namespace {
-
-/// Earlier runtimes describe too little of themselves, or nothing.
-constexpr int kFirstSelfDescribingMajor = 10;
 
 /// The process's address space: the core, and behind it the files that it leaves out.
 struct AddressSpace {

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <optional>
 
+#include "dumpfmt/clr/versions.hpp"
 #include "dumpfmt/control/settings.hpp"
 
 namespace gcdump {
@@ -14,7 +15,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr int kOldestMajor = 8;
 constexpr std::string_view kUseGcDump = "Take a .gcdump with `dotnet-gcdump collect` instead";
 
 /// A version ends up in a command that we suggest, so it is held to harmless characters.
@@ -125,9 +125,9 @@ bool isMuslLibrary(std::string_view path) {
 }
 
 void requireSupported(const RuntimeBuild& build) {
-  if (build.major() != 0 && build.major() < kOldestMajor) {
+  if (build.major() != 0 && build.major() < kOldestReadableMajor) {
     throw Error(fmt::format("the process ran .NET {}, and cores are supported from .NET {} on. {}",
-                            build.version, kOldestMajor, kUseGcDump));
+                            build.version, kOldestReadableMajor, kUseGcDump));
   }
   if (build.isMusl) {
     throw Error(

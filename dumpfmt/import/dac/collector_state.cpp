@@ -2,21 +2,18 @@
 
 #include <set>
 
-#include "dumpfmt/import/dac/collector_variables.hpp"
 #include "dumpfmt/import/dac/roots.hpp"
 
 namespace gcdump {
 namespace {
 
-constexpr std::uint32_t kGenerationCount = 5;
+constexpr std::uint32_t kGenerationCount = FinalizationQueue::kGenerations;
 constexpr std::uint32_t kMaxHeaps = 1024;
 
 struct HeapState {
   sos::HeapData data{};
   std::array<sos::GenerationData, kGenerationCount> generations{};
-  /// One array holds the finalizable objects. These are the ends of its parts: one for each generation from
-  /// the pinned heap down to gen0, then the critical and the ordinary objects that are ready.
-  std::array<Address, kGenerationCount + 2> finalizationEnds{};
+  FinalizationQueue finalization;
 
   bool hasRegions() const { return generations[0].firstSegment != generations[1].firstSegment; }
 };
@@ -49,11 +46,8 @@ CollectorFacts askFacts(Dac& dac) {
     refuseCollector();
   CollectorFacts facts{.collector = *collector, .freeMethodTable = types->free};
   facts.hasDatas = collector->isServer != 0 && dac.get<std::int32_t>(sos::kDatasMode) == 1;
-  if (const auto variables = CollectorVariables::find(dac.target())) {
-    const auto heaps = dac.list<Address>(sos::kServerHeaps, collector->heapCount);
-    facts.isConcurrent =
-        variables->collectsInBackground(dac.memory(), heaps.empty() ? Address{} : heaps.front());
-  }
+  if (const auto variables = dac.target().collectorVariables())
+    facts.isConcurrent = variables->collectsInBackground(dac.memory());
   dac.call(sos::kGlobalAllocationContext, &facts.globalContext.pointer, &facts.globalContext.limit);
   if (const auto regions = dac.get<void*>(sos::kFreeRegions)) {
     for (const auto& region : Dac::drain<sos::MemoryRegion>(*regions)) facts.freeRegionBytes += region.size;
@@ -66,10 +60,10 @@ template <class... Heap>
 HeapState askHeap(Dac& dac, const std::array<sos::Slot, 3>& slots, Heap... heap) {
   HeapState state;
   std::uint32_t count = 0;
-  const auto endCount = static_cast<std::uint32_t>(state.finalizationEnds.size());
+  const auto endCount = static_cast<std::uint32_t>(state.finalization.ends.size());
   const bool isRead = dac.call(slots[0], heap..., &state.data) &&
                       dac.call(slots[1], heap..., kGenerationCount, state.generations.data(), &count) &&
-                      dac.call(slots[2], heap..., endCount, state.finalizationEnds.data(), &count);
+                      dac.call(slots[2], heap..., endCount, state.finalization.ends.data(), &count);
   if (!isRead) refuseCollector();
   return state;
 }
@@ -120,22 +114,6 @@ void addRegions(const Segment& segment, const HeapState& heap, std::vector<Regio
   if (region.start <= region.end) regions.push_back(region);
 }
 
-bool addPointers(const Memory& memory, Address start, Address end, std::vector<Address>& into) {
-  const Bytes bytes = memory.view(start, end - start);
-  for (Cursor cursor(bytes, "the finalization queue"); cursor.remaining() >= sizeof(Address);) {
-    into.push_back(cursor.read<Address>());
-  }
-  return bytes.size() == end - start;
-}
-
-/// Nothing is ever listed under the pinned heap, so its end is the array's start.
-bool addFinalization(const Memory& memory, const HeapState& heap, HeapLayout& layout) {
-  const auto& ends = heap.finalizationEnds;
-  const Address readyStart = ends[kGenerationCount - 1];
-  return addPointers(memory, ends.front(), readyStart, layout.registeredForFinalization) &&
-         addPointers(memory, readyStart, ends.back(), layout.readyForFinalization);
-}
-
 void describeCollector(const CollectorFacts& facts, const HeapState& heap, Snapshot& snapshot) {
   ProcessInfo& process = snapshot.process;
   process.isServerGc = facts.collector.isServer != 0;
@@ -174,7 +152,7 @@ void readCollectorState(DacProcess& dac, const Memory& memory, HeapLayout& layou
   const auto heaps = dac.ask([facts](Dac& child) { return askHeaps(child, facts.collector); });
   describeCollector(facts, heaps.front(), snapshot);
   snapshot.process.heapHardLimit = dac.ask([heap = heaps.front().data](Dac& child) {
-    const auto variables = CollectorVariables::find(child.target());
+    const auto variables = child.target().collectorVariables();
     return variables ? variables->findHardLimit(child.memory(), heap.highest - heap.lowest) : 0;
   });
   layout.freeMethodTable = facts.freeMethodTable;
@@ -193,7 +171,9 @@ void readCollectorState(DacProcess& dac, const Memory& memory, HeapLayout& layou
     }
     layout.allocationContexts.push_back(
         {heap.generations[0].allocationPointer, heap.generations[0].allocationLimit});
-    layout.hasFinalizationQueues &= addFinalization(memory, heap, layout);
+    layout.hasFinalizationQueues &=
+        heap.finalization.addRegistered(memory, layout.registeredForFinalization) &&
+        heap.finalization.addReady(memory, layout.readyForFinalization);
   }
   std::erase_if(layout.allocationContexts,
                 [](const AllocationContext& context) { return context.pointer == Address{}; });

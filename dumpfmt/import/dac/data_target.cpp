@@ -21,6 +21,17 @@ struct ThreadContext {
 
 }  // namespace
 
+std::optional<CollectorVariables> DacTarget::collectorVariables() const {
+  // The runtime's data ends within this distance of its base.
+  constexpr std::uint64_t kMaxImageSize = 32 << 20;
+  for (const ElfSegment& segment : core.segments) {
+    if (!segment.isWritable || segment.address - runtimeBase > kMaxImageSize) continue;
+    const Bytes data = segment.bytes.first(std::min<std::size_t>(segment.bytes.size(), kMaxImageSize));
+    if (const auto variables = CollectorVariables::find(memory, segment.address, data)) return variables;
+  }
+  return std::nullopt;
+}
+
 sos::Status DataTarget::queryInterface(const sos::Guid& interface, void** result) {
   *result = interface == sos::kUnknown || interface == sos::kDataTarget ? this : nullptr;
   return *result != nullptr ? 0 : kNoInterface;

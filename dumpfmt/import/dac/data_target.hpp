@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "dumpfmt/clr/collector_variables.hpp"
 #include "dumpfmt/import/core/core_file.hpp"
 #include "dumpfmt/import/dac/interfaces.hpp"
 
@@ -14,6 +15,8 @@ struct DacTarget {
   const Memory& memory;  ///< The core's, and what files on disk add to it.
   Address runtimeBase{};
   std::string dacPath;
+
+  std::optional<CollectorVariables> collectorVariables() const;
 };
 
 /// ICLRDataTarget. The order of the virtual methods is the interface, which has no virtual destructor.

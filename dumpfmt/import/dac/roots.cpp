@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "dumpfmt/import/dac/collector_variables.hpp"
-
 namespace gcdump {
 namespace {
 
@@ -16,7 +14,7 @@ constexpr std::chrono::seconds kPatienceWithFailures{20};
 
 std::vector<HandleRoot> askHandles(Dac& dac) {
   const auto collector = dac.get<sos::Collector>(sos::kCollector);
-  const auto variables = CollectorVariables::find(dac.target());
+  const auto variables = dac.target().collectorVariables();
   if (collector && collector->isServer != 0 && variables) {
     const std::uint32_t tables = variables->countHandleTables(dac.memory());
     if (tables > collector->heapCount) dac.pretend(variables->heapCount, tables);

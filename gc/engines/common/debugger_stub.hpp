@@ -4,21 +4,20 @@
 #include <algorithm>
 #include <array>
 
-#include "gc/runtime/types.hpp"
+#include "gc/runtime/engine.hpp"
 
 namespace gcdump::engines {
 
 /// That library can only describe the stock collector's structures, but createdump crashes in it if they are
 /// missing. So every variable is made to read as zero, and the heap as not walkable.
-inline void publishEmptyHeap(gcapi::DebuggerVariables& variables) {
+inline void publishEmptyHeap(CollectorVariables& variables) {
   constexpr std::size_t kVariableCount = 35;
-  constexpr std::size_t kInvalidStructuresVariable = 21;
   // Not constants, as a core leaves out what a library's file holds.
   static std::array<std::uint64_t, 512> zeros{};
   static std::int32_t invalidStructures = 1;
-  auto* addresses = reinterpret_cast<const void**>(&variables.generationCount + 1);
-  std::fill_n(addresses, kVariableCount, zeros.data());
-  addresses[kInvalidStructuresVariable] = &invalidStructures;
+  std::fill_n(reinterpret_cast<Address*>(&variables.generationCount + 1), kVariableCount,
+              toAddress(zeros.data()));
+  variables.invalidStructures = toAddress(&invalidStructures);
 }
 
 }  // namespace gcdump::engines

@@ -14,8 +14,7 @@ inline constexpr std::uint32_t kRuntimeSideVersion = 4;
 
 /// Throws Error unless the runtime is one that the engines were written for. A later runtime may keep the
 /// version of its own side and still call slots that the engines lack, so both versions count.
-inline void requireKnownRuntime(const gcapi::VersionInfo& runtimeSide,
-                                const gcapi::DebuggerVariables& expected) {
+inline void requireKnownRuntime(const gcapi::VersionInfo& runtimeSide, const CollectorVariables& expected) {
   if (runtimeSide.majorVersion == kRuntimeSideVersion &&
       expected.majorVersion == kInterfaceVersion.majorVersion &&
       expected.minorVersion == kInterfaceVersion.minorVersion) {
