@@ -58,6 +58,8 @@ class RangeChecker {
   static std::size_t limit(CodeKind /*kind*/) { return raw(CodeKind::Runtime) + 1; }
   static std::size_t limit(RootKind /*kind*/) { return raw(RootKind::CollectibleStatic) + 1; }
   static std::size_t limit(Generation /*kind*/) { return raw(Generation::Unknown) + 1; }
+  static std::size_t limit(Area /*kind*/) { return raw(Area::Unexplained) + 1; }
+  static std::size_t limit(Reach /*kind*/) { return raw(Reach::Nothing) + 1; }
   static std::size_t limit(MemoryEnd /*kind*/) { return raw(MemoryEnd::NearLimit) + 1; }
   static std::size_t limit(SourceKind /*kind*/) { return raw(SourceKind::GcDumpFile) + 1; }
 
@@ -127,6 +129,9 @@ bool listsAreWhole(const Snapshot& snapshot) {
   const auto& groups = snapshot.details.stringGroups.values;
   return std::ranges::all_of(snapshot.types, allSome, &Type::fields) &&
          std::ranges::all_of(history.sites, allSome, &AllocationSite::frames) &&
+         std::ranges::all_of(snapshot.native.samples, allSome, &MallocSample::frames) &&
+         std::ranges::all_of(snapshot.native.owners,
+                             [](const NativeOwner& owner) { return isSome(owner.object); }) &&
          (history.births.empty() || history.births.size() == history.objectSites.size()) &&
          (weights.empty() || weights.size() == snapshot.types.size()) &&
          std::ranges::all_of(weights, [](float weight) { return weight >= 0 && weight < 1e9; }) &&

@@ -8,6 +8,7 @@
 
 #include "dumpfmt/model/gc_state.hpp"
 #include "dumpfmt/model/history.hpp"
+#include "dumpfmt/model/native_memory.hpp"
 #include "dumpfmt/model/object_details.hpp"
 #include "dumpfmt/model/objects.hpp"
 #include "dumpfmt/model/process.hpp"
@@ -33,6 +34,10 @@ enum class Fact : std::uint8_t {
   Allocations,
   Identity,
   Ages,
+  Areas,
+  Residency,
+  Malloc,
+  MallocSamples,
 };
 
 /// Where a snapshot came from, and how far it can be trusted.
@@ -89,6 +94,7 @@ struct Snapshot {
   GcState gc;
   ObjectDetails details;
   History history;
+  NativeMemory native;
   ObjectValues values;
 
   const Type& typeOf(ObjectId object) const { return types[objects.types[object]]; }
@@ -135,6 +141,7 @@ struct Snapshot {
     GcState::describe(archive, self.gc);
     ObjectDetails::describe(archive, self.details);
     History::describe(archive, self.history);
+    NativeMemory::describe(archive, self.native);
   }
 
  private:
