@@ -25,8 +25,8 @@ void RootCollector::readListedStatics() {
 }
 
 void RootCollector::readStatics(Address methodTable) {
-  if (!typesRead_.insert(methodTable).second) return;
   Runtime& runtime = types_.runtime();
+  if (!runtime.mayHaveStatics(methodTable) || !typesRead_.insert(methodTable).second) return;
   // Most types have no statics, and are not worth naming.
   const auto isStatic = [](const RuntimeField& field) {
     return field.storage != RuntimeField::Storage::Instance;

@@ -108,6 +108,8 @@ class ContractRuntime final : public Runtime {
     return fields;
   }
 
+  bool mayHaveStatics(Address methodTable) override { return hasStatics(methodTable); }
+
   Address staticBase(Address methodTable) override {
     if (!hasStatics(methodTable)) return {};
     const Address info = auxiliaryOf(methodTable) - staticsInfoSize_;

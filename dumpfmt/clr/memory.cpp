@@ -1,6 +1,7 @@
 #include "dumpfmt/clr/memory.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "dumpfmt/base/utf16.hpp"
@@ -57,9 +58,16 @@ Memory Memory::ofThisProcess() {
 }
 
 Bytes Memory::from(Address address) const {
-  const auto after = std::ranges::upper_bound(ranges_, address, {}, &MemoryRange::start);
-  if (after == ranges_.begin() || address >= after[-1].end()) return {};
-  return after[-1].bytes.subspan(address - after[-1].start);
+  constexpr std::uint64_t kPageSize = 4096;
+  const std::atomic_ref hint(hints_[raw(address) / kPageSize % hints_.size()]);
+  std::size_t index = hint.load(std::memory_order_relaxed);
+  if (index >= ranges_.size() || address < ranges_[index].start || address >= ranges_[index].end()) {
+    const auto after = std::ranges::upper_bound(ranges_, address, {}, &MemoryRange::start);
+    if (after == ranges_.begin() || address >= after[-1].end()) return {};
+    index = after - ranges_.begin() - 1;
+    hint.store(index, std::memory_order_relaxed);
+  }
+  return ranges_[index].bytes.subspan(address - ranges_[index].start);
 }
 
 Bytes Memory::view(Address address, std::uint64_t size) const {

@@ -1,6 +1,7 @@
 // The memory of the process being dumped. No address, however wrong, makes a read fault.
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <string>
 #include <vector>
@@ -38,7 +39,11 @@ class Memory {
   template <class T>
   T read(Address address) const {
     T value{};
-    copy(address, std::as_writable_bytes(std::span(&value, 1)));
+    if (const Bytes rest = from(address); rest.size() >= sizeof value) {
+      std::memcpy(&value, rest.data(), sizeof value);
+    } else {
+      copy(address, std::as_writable_bytes(std::span(&value, 1)));
+    }
     return value;
   }
   Address pointer(Address address) const { return read<Address>(address); }
@@ -61,6 +66,8 @@ class Memory {
   std::uint64_t extent(Address address, std::uint64_t size) const;
 
   std::vector<MemoryRange> ranges_;
+  /// By a hash of the page, the range that had it last. A runtime has thousands of mappings to search.
+  mutable std::array<std::uint32_t, 4096> hints_{};
 };
 
 }  // namespace gcdump

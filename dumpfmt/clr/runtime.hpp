@@ -84,6 +84,8 @@ class Runtime {
   virtual std::optional<RuntimeType> type(Address handle) = 0;
   /// The fields that the type itself declares, without RVA statics.
   virtual std::vector<RuntimeField> fieldsOf(Address methodTable) = 0;
+  /// A quick way to pass over the many types that have no statics.
+  virtual bool mayHaveStatics(Address /*methodTable*/) { return true; }
   /// What the offsets of a type's reference and struct statics count from; null until they are allocated.
   virtual Address staticBase(Address methodTable) = 0;
   virtual Address threadStaticBase(Address methodTable, Address thread) = 0;
