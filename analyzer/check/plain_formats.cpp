@@ -4,12 +4,12 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "analyzer/check/check_report.hpp"
 #include "analyzer/html/heap_page.hpp"
 #include "analyzer/report/findings_report.hpp"
 #include "analyzer/text/escape.hpp"
-#include "dumpfmt/base/checksum.hpp"
 
 namespace gcdump {
 namespace {
@@ -47,7 +47,9 @@ std::string repositoryPath(const std::string& file) {
   fs::path root = fs::current_path();
   while (!exists(root / ".git") && root != root.parent_path()) root = root.parent_path();
   if (!exists(root / ".git")) root = fs::current_path();
-  const std::string path = fs::absolute(file).lexically_normal();
+  // GitHub shows nothing for a path through a symbolic link.
+  std::error_code givesEmptyPath;
+  const std::string path = fs::weakly_canonical(fs::absolute(file), givesEmptyPath);
   const std::string top = root / "";
   return path.starts_with(top) ? path.substr(top.size()) : file;
 }
@@ -121,9 +123,9 @@ std::string CheckReport::html(const OpenOptions& options) const {
 
 std::string CheckReport::github() const {
   // Names come from the dump, and the runner must not take any of them for a command.
-  const std::string log = text();
-  const std::string token = "gcdump-" + toHex(checksum(asBytes(log)));
-  std::string commands = fmt::format("::stop-commands::{0}\n{1}::{0}::\n", token, log);
+  std::random_device random;
+  const std::string token = fmt::format("gcdump-{:x}{:x}{:x}", random(), random(), random());
+  std::string commands = fmt::format("::stop-commands::{0}\n{1}::{0}::\n", token, text());
   for (const std::string& error : errors()) commands += annotation("error", nullptr, "gcdump check", error);
   for (const CheckedFinding& each : findings) {
     if (!each.isShown()) continue;

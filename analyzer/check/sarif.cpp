@@ -6,10 +6,14 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/check/check_report.hpp"
-#include "analyzer/report/wording.hpp"
 
 namespace gcdump {
 namespace {
+
+/// GitHub wants a rule's help never to be empty, and to be the same whatever a run found.
+constexpr const char* kHelp =
+    "The alert says what holds the objects and how to release them. To accept it, add an [[ignore]] to "
+    "gcdump.toml, or list it in a baseline.";
 
 std::string uriOf(std::string_view path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
@@ -79,7 +83,7 @@ std::string CheckReport::sarif(std::string_view toolVersion) const {
                        {"shortDescription", {{"text", "Managed heap: " + each.finding.rule}}},
                        {"fullDescription",
                         {{"text", "gcdump check found this in the managed heap: " + each.finding.rule}}},
-                       {"help", sarifMessage(adviceOf(each.finding))}});
+                       {"help", {{"text", kHelp}}}});
     }
   }
   Json notifications = Json::array();

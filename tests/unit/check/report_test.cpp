@@ -135,6 +135,40 @@ TEST_CASE("Paths start at the top of the repository, wherever in it the check ru
   CHECK(mentions(unlocated, R"("uri": "tests/gcdump.toml")"));
 }
 
+TEST_CASE("Paths do not pass through symbolic links") {
+  const ScratchFolder scratch;
+  std::filesystem::create_directories(scratch.path() + "/repository/.git");
+  std::filesystem::create_directories(scratch.path() + "/repository/src");
+  std::filesystem::create_directory_symlink("src", scratch.path() + "/repository/shared");
+  std::filesystem::create_directory_symlink("repository", scratch.path() + "/workspace");
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(scratch.path() + "/workspace");
+  const std::string path = repositoryPath(scratch.path() + "/workspace/shared/Cart.cs");
+  std::filesystem::current_path(before);
+  CHECK(path == "src/Cart.cs");
+}
+
+TEST_CASE("A SARIF rule has the texts that GitHub requires, the same for any finding") {
+  const auto ruleOf = [](const Finding& finding) {
+    return Json(Json::parse(reportOn(finding).sarif("1"))["runs"][0]["tool"]["driver"]["rules"].at(0));
+  };
+  Finding advised = kEventLeak;
+  advised.advice = "Unsubscribe each {type}.";
+  CHECK(ruleOf(advised) == ruleOf(kEventLeak));
+  for (const char* key : {"shortDescription", "fullDescription", "help"})
+    CHECK_FALSE(ruleOf(kEventLeak).at(key).at("text").get<std::string>().empty());
+}
+
+TEST_CASE("The token that resumes workflow commands is new each time") {
+  const auto firstLine = [] {
+    const std::string commands = reportOn(kEventLeak).github();
+    return commands.substr(0, commands.find('\n'));
+  };
+  const std::string first = firstLine();
+  CHECK(first.starts_with("::stop-commands::"));
+  CHECK(first != firstLine());
+}
+
 TEST_CASE("A doubt or a failed command never passes, in any format") {
   CheckReport report = CheckReport::of({{.doubt = "no test host was recorded"}}, {}, {});
   CHECK_FALSE(report.passes());
