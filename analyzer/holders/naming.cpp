@@ -171,6 +171,8 @@ std::string placeName(const Heap& heap, HolderId holder) {
   if (root.kind == RootKind::FinalizerQueue) return "finalizer queue";
   if (root.kind == RootKind::Stack)
     return isSome(root.method) ? "local in " + methodName(snapshot, root.method) : "local " + type;
+  if (root.kind == RootKind::Other)
+    return (isSome(root.thread) ? "thread statics in " : "the runtime's ") + type;
   return std::string(rootKindName(root.kind)) + "s to " + type;
 }
 
