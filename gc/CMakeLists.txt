@@ -5,7 +5,7 @@ gcdump_sources(recorder runtime system history hooks snapshot service)
 target_compile_options(recorder PRIVATE -fno-sanitize=vptr)
 target_link_libraries(recorder PUBLIC dumpfmt ${CMAKE_DL_LIBS})
 
-# libgcdump_gc.so lives in other people's processes: it exports three symbols and needs only libc.
+# libgcdump_gc.so lives in other people's processes: it exports four symbols and needs only libc.
 add_library(gcdump_gc MODULE exports.cpp)
 target_link_libraries(gcdump_gc PRIVATE recorder)
 target_link_options(gcdump_gc PRIVATE -static-libstdc++ -static-libgcc

@@ -1,4 +1,8 @@
-// The two functions through which the runtime loads a collector, and one for the hook of `gcdump check`.
+// The two functions through which the runtime loads a collector, and two for `gcdump check`'s hook.
+#include <cstdio>
+#include <cstring>
+
+#include "gc/service/recorder.hpp"
 #include "gc/service/startup.hpp"
 #include "gc/system/host.hpp"
 #include "gc/system/restart.hpp"
@@ -36,8 +40,23 @@ extern "C" [[gnu::visibility("default")]] gcapi::Status GC_Initialize(
 /// Called as each test starts, so that a later dump tells during which test an object was made.
 extern "C" [[gnu::visibility("default")]] std::uint32_t gcdumpMark() noexcept {
   try {
-    return Startup::mark();
+    return Startup::runningRecorder().mark();
   } catch (const std::exception&) {
     return 0;
+  }
+}
+
+/// See HookDumps::take. Returns 0, or the length of the cause that it wrote to `failure`.
+extern "C" [[gnu::visibility("default")]] int gcdumpDump(const char* path, const char* label,
+                                                         std::uint32_t settleLimitMs, int isInterim,
+                                                         char* failure, std::uint32_t capacity) noexcept {
+  try {
+    // A test would rather wait than go without its dump where memory is short.
+    const SnapshotRequest request{.label = label, .settleLimitMs = settleLimitMs, .mayPause = true};
+    Startup::runningRecorder().hookDumps().take(path, request, isInterim != 0);
+    return 0;
+  } catch (const std::exception& error) {
+    std::snprintf(failure, capacity, "%s", error.what());
+    return static_cast<int>(std::strlen(failure));
   }
 }

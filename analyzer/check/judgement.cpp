@@ -55,7 +55,8 @@ std::string whyNoTestWasSeen(const Recording& recording) {
   return "it has none, or none matched the filter";
 }
 
-Judgement judgeRecording(const Recording& recording, const Policy& policy, const OpenOptions& options) {
+Judgement judgeRecording(const Recording& recording, const Policy& policy, const OpenOptions& options,
+                         const ClearedHosts& cleared) {
   if (std::string why = whyRuntimeIsUnrecorded(recording); !why.empty() && !recording.problems.empty())
     return {.host = recording.name, .doubt = std::move(why), .canBeSkipped = true};
   if (!recording.problems.empty()) {
@@ -63,6 +64,9 @@ Judgement judgeRecording(const Recording& recording, const Policy& policy, const
   }
   if (recording.kind == HostKind::Program) return judgeProgramRun(recording, policy, options);
   if (!recording.last) return {.host = recording.name, .doubt = "it ended before its last snapshot"};
+  if (const auto known = cleared.find({recording.last->path, recording.last->position});
+      known != cleared.end())
+    return known->second;
   std::vector<Sample> samples = recording.samples;
   samples.push_back(*recording.last);
   return judgeTestRun(recording, Series::open(pathsOf(samples), options), policy);
@@ -116,15 +120,25 @@ Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy) {
   return judgement;
 }
 
+bool clearHost(const Recording& recording, const Policy& policy, const OpenOptions& options,
+               ClearedHosts& cleared) {
+  if (!recording.last) return false;
+  Judgement judgement = judgeRecording(recording, policy, options, {});
+  const auto isLeak = [](const HostFinding& found) { return found.finding.severity == Severity::Leak; };
+  if (std::ranges::any_of(judgement.findings, isLeak)) return false;
+  cleared[{recording.last->path, recording.last->position}] = std::move(judgement);
+  return true;
+}
+
 std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings, const Policy& policy,
-                                       const OpenOptions& options) {
+                                       const OpenOptions& options, const ClearedHosts& cleared) {
   const auto isProgram = [](const Recording& recording) { return recording.kind == HostKind::Program; };
   const bool isTestRun = !std::ranges::all_of(recordings, isProgram);
   std::vector<Judgement> judgements;
   std::map<std::string, std::string> silentHosts;
   for (const Recording& recording : recordings) {
     if (!isTestRun || (recording.kind == HostKind::Tests && hasEvidence(recording))) {
-      judgements.push_back(judgeRecording(recording, policy, options));
+      judgements.push_back(judgeRecording(recording, policy, options, cleared));
     } else if (recording.kind == HostKind::Tests) {
       silentHosts.emplace(recording.name, whyNoTestWasSeen(recording));
     }

@@ -38,10 +38,16 @@ Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy);
 /// Dumps that were taken between operations. What test frameworks hold is left out.
 Diagnosis diagnoseSettled(const Series& series, const Policy& policy);
 
+/// Hosts that were found free of leaks while the command ran, by the path and position of their last dump.
+using ClearedHosts = std::map<std::pair<std::string, std::uint64_t>, Judgement>;
+/// Judges a test host that has just taken its last dump. Returns whether it could be added to `cleared`.
+bool clearHost(const Recording& recording, const Policy& policy, const OpenOptions& options,
+               ClearedHosts& cleared);
+
 /// One for each process that counts: the test hosts that ran tests, or where the command involved none, the
 /// programs. If there is no such process, one that holds only a doubt.
 std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings, const Policy& policy,
-                                       const OpenOptions& options);
+                                       const OpenOptions& options, const ClearedHosts& cleared = {});
 Judgement judgeTestRun(const Recording& recording, Series series, const Policy& policy);
 Judgement judgeProgramRun(const Recording& recording, const Policy& policy, const OpenOptions& options);
 

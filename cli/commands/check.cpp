@@ -11,6 +11,7 @@
 #include "cli/framework/dump_choice.hpp"
 #include "cli/framework/shared_options.hpp"
 #include "cli/launch/checked_run.hpp"
+#include "cli/launch/host_questions.hpp"
 #include "dumpfmt/base/file.hpp"
 #include "dumpfmt/control/settings.hpp"
 
@@ -53,7 +54,7 @@ class CheckCommand : public Command {
     Baseline baseline = readBaseline();
 
     std::optional<CheckedRun> run;
-    const int status = command_.empty() ? 0 : run.emplace().run(command_, engine_, isStdoutForAProgram());
+    const int status = command_.empty() ? 0 : record(run.emplace(), policy);
     const std::vector<Judgement> judgements = judge(run ? std::vector{run->folder()} : inputs_, policy);
     const auto reportWith = [&](const Baseline& accepted) {
       CheckReport report = CheckReport::of(judgements, policy, accepted);
@@ -121,10 +122,18 @@ class CheckCommand : public Command {
     return options;
   }
 
+  int record(const CheckedRun& run, const Policy& policy) {
+    const OpenOptions options = optionsFor({});
+    const HostQuestions questions(run.folder(), [&](const std::string& recording) {
+      return clearHost(readRecordings(recording).at(0), policy, options, cleared_);
+    });
+    return run.run(command_, engine_, isStdoutForAProgram());
+  }
+
   std::vector<Judgement> judge(const std::vector<std::string>& inputs, const Policy& policy) const {
     const OpenOptions options = optionsFor(inputs);
     if (!command_.empty() || isRecordedRun(inputs))
-      return judgeRecordings(readRecordings(inputs.front()), policy, options);
+      return judgeRecordings(readRecordings(inputs.front()), policy, options, cleared_);
     if (!weakHandle_.empty())
       return {judgeCollection(Heap(inputs.front(), options), parseAddress(weakHandle_))};
     if (repetitions_ != 0) return {judgeRepetitions(Series::open(inputs, options), repetitions_)};
@@ -189,6 +198,7 @@ class CheckCommand : public Command {
   // What GcDump.Testing asks.
   std::string weakHandle_;
   std::uint64_t repetitions_ = 0;
+  ClearedHosts cleared_;
   PolicyOptions policy_;
   CodeSettings code_;
   InputOptions input_;

@@ -29,7 +29,7 @@ std::vector<FrameId> HistoryExport::framesOf(const SiteTable::Site& site) {
   return frames;
 }
 
-void HistoryExport::add(const AllocationSampler& sampler) {
+void HistoryExport::add(const AllocationSampler& sampler, bool keepsSmall) {
   if (sampler.hasGivenUp()) {
     snapshot_.provenance.warnings.emplace_back(
         "The recorder stopped noting where objects are allocated, because memory was short.");
@@ -40,6 +40,7 @@ void HistoryExport::add(const AllocationSampler& sampler) {
   std::map<std::tuple<TypeId, bool, std::vector<FrameId>>, SiteId> bySource;
   std::unordered_map<const SiteTable::Site*, SiteId> ids;
   for (const SiteTable::Site& site : sampler.sites().sites()) {
+    if (!keepsSmall && !site.first.isLarge) continue;
     const AllocationSite named{typeOf(site.first.type), framesOf(site), site.first.isLarge};
     if (!named.isLarge && (!isSome(named.type) || named.frames.empty())) continue;
     const auto [known, isNew] = bySource.try_emplace({named.type, named.isLarge, named.frames});

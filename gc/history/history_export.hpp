@@ -12,7 +12,8 @@ class HistoryExport {
  public:
   HistoryExport(Capture& capture, Snapshot& snapshot) : capture_(capture), snapshot_(snapshot) {}
 
-  void add(const AllocationSampler& sampler);
+  /// Without `keepsSmall`, only allocations on the large object heap.
+  void add(const AllocationSampler& sampler, bool keepsSmall);
   void add(const FinalizationCounter& counter);
   void add(const IdentityTracker& tracker);
 

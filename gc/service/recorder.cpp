@@ -30,6 +30,7 @@ void Recorder::record(const RunningEngine& engine, Address contractDescriptor) {
   QuietFork::prepare();
   layer_.emplace(engine);
   snapshotter_.emplace(*layer_, process_, contractDescriptor);
+  hookDumps_.emplace(*snapshotter_);
   automaticDumps_.emplace(
       settings_,
       AutomaticDumps::Source{
@@ -70,6 +71,11 @@ void Recorder::serve() {
   } catch (const Error& error) {
     warnHost(std::string(error.what()) + ". `gcdump collect` needs one: set " + kSocketFolderVariable + ".");
   }
+}
+
+HookDumps& Recorder::hookDumps() {
+  if (!hookDumps_) throw Error(refusal_);
+  return *hookDumps_;
 }
 
 void Recorder::processExiting() {

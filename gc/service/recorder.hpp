@@ -5,6 +5,7 @@
 
 #include "gc/service/automatic_dumps.hpp"
 #include "gc/service/control_server.hpp"
+#include "gc/service/hook_dumps.hpp"
 #include "gc/snapshot/snapshotter.hpp"
 
 namespace gcdump {
@@ -24,6 +25,8 @@ class Recorder {
   void processExiting();
   /// See Snapshotter::mark. 0 where the process is not recorded.
   std::uint32_t mark() { return snapshotter_ ? snapshotter_->mark() : 0; }
+  /// Throws the reason where the process is not recorded.
+  HookDumps& hookDumps();
 
  private:
   RecorderStatus status() const;
@@ -34,6 +37,7 @@ class Recorder {
   std::optional<Layer> layer_;
   std::optional<Snapshotter> snapshotter_;
   std::optional<AutomaticDumps> automaticDumps_;
+  std::optional<HookDumps> hookDumps_;
   std::optional<ControlServer> server_;
 };
 

@@ -45,8 +45,9 @@ Startup::Startup(const gcapi::VersionInfo& runtime, const void* runtimeCode)
   if (settings_.engine != kStockEngine || settings_.printsStats) loadOwnEngines();
 }
 
-std::uint32_t Startup::mark() {
-  return recorder == nullptr ? 0 : recorder->mark();
+Recorder& Startup::runningRecorder() {
+  if (recorder == nullptr) throw Error("it does not run under the recorder");
+  return *recorder;
 }
 
 void Startup::readSettings() {

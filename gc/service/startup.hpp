@@ -11,6 +11,8 @@
 
 namespace gcdump {
 
+class Recorder;
+
 class Startup {
  public:
   /// `runtimeCode` is any address in the runtime's code. Throws if there is no collector to forward to.
@@ -23,8 +25,8 @@ class Startup {
   gcapi::Status initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
                            gcapi::HandleManager** handles, CollectorVariables* variables);
 
-  /// See Recorder::mark.
-  static std::uint32_t mark();
+  /// Throws in a process that has none.
+  static Recorder& runningRecorder();
 
  private:
   void readSettings();

@@ -51,7 +51,11 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   if (guard.isChildExpendable()) becomeFirstVictim();
   const bool isFrugal =
       guard.method() == MemoryGuard::Method::Watched || guard.spareBytes() < kSpareForAllCores;
-  if (isFrugal) growSlowly();
+  if (isFrugal) {
+    growSlowly();
+  } else {
+    growInStrides();
+  }
   forbidCoreFile();
   const bool isProgramRunning = guard.method() != MemoryGuard::Method::Paused;
   if (isProgramRunning) {
@@ -70,10 +74,19 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
     flushed = writer.bytesWritten();
     dropFromCache(file);
   };
-  SnapshotResult result;
-  result.objects = capture(snapshot, {.keepValues = values == Values::Keep,
-                                      .maxStrings = guard.spareBytes() / kGroupingBytesPerString,
-                                      .drain = drain});
+  const Memory memory = Memory::ofThisProcess();
+  surveyHeap(layer, memory, layout);
+  surveyCollector(layer, memory, snapshot.process);
+  layout.release = dropPages;
+  const auto runtime = openContractRuntime(memory, contractDescriptor);
+  std::optional<Capture> capture(std::in_place, memory, *runtime, snapshot);
+  fill(snapshot, *capture,
+       {.keepValues = values == Values::Keep,
+        .maxStrings = guard.spareBytes() / kGroupingBytesPerString,
+        .drain = drain});
+  SnapshotResult result{.objects = capture->objectCount()};
+  // Freeing it piece by piece takes time, and the parent ends this process once it has the result.
+  if (isFrugal) capture.reset();
   findWriteBarrier(shared.runtimeCode(), layer.cardTable, snapshot.gc);
 
   snapshot.process.pauseMicroseconds =
@@ -84,21 +97,13 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   parent.send(toMessage(result));
 }
 
-std::uint64_t DumpJob::capture(Snapshot& snapshot, const CaptureOptions& options) {
-  const Memory memory = Memory::ofThisProcess();
-  surveyHeap(layer, memory, layout);
-  surveyCollector(layer, memory, snapshot.process);
-  layout.release = dropPages;
-
-  const auto runtime = openContractRuntime(memory, contractDescriptor);
-  Capture capture(memory, *runtime, snapshot);
+void DumpJob::fill(Snapshot& snapshot, Capture& capture, const CaptureOptions& options) const {
   capture.walk(layout, options);
 
   HistoryExport history(capture, snapshot);
-  history.add(layer.allocations);
+  history.add(layer.allocations, keepsSamples);
   history.add(layer.finalizations);
   history.add(layer.identity);
-  return capture.objectCount();
 }
 
 }  // namespace gcdump

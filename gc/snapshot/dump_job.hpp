@@ -16,6 +16,8 @@ struct DumpJob {
   Deadline deadline;
   int file = -1;
   Values values = Values::Omit;
+  /// Whether to name the sites of small allocations, which takes a quarter of the time on a small heap.
+  bool keepsSamples = true;
   /// What the parent knows already.
   ProcessInfo process;
   std::vector<std::string> warnings;
@@ -27,8 +29,7 @@ struct DumpJob {
   void run(const Channel& parent, const MemoryGuard& guard, const Pause& pause);
 
  private:
-  /// Returns the number of objects.
-  std::uint64_t capture(Snapshot& snapshot, const CaptureOptions& options);
+  void fill(Snapshot& snapshot, Capture& capture, const CaptureOptions& options) const;
 };
 
 }  // namespace gcdump

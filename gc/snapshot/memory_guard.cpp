@@ -87,6 +87,7 @@ MemoryGuard::MemoryGuard(MemoryBudget budget, const Footprint& footprint, bool m
   }
   reserve_ = method_ == Method::Paused ? pausedReserve : runningReserve;
   spare_ = (tightest.room - reserve_ - (method_ == Method::Roomy ? footprint.copyable : 0)) / 2;
+  leavesRoomForOthers_ = method_ == Method::Roomy && spare_ >= 2 * (need + footprint.copyable);
 }
 
 void MemoryGuard::check() const {

@@ -49,6 +49,8 @@ class MemoryGuard {
   bool isChildExpendable() const { return isChildExpendable_; }
   /// What the child may take beyond its needs.
   std::uint64_t spareBytes() const { return spare_; }
+  /// Whether a few more children, each with a copy of the program's memory, would fit beside this one.
+  bool leavesRoomForOthers() const { return leavesRoomForOthers_; }
 
   std::chrono::milliseconds checkInterval() const {
     return std::chrono::milliseconds(method_ == Method::Roomy ? 10 : 1);
@@ -60,6 +62,7 @@ class MemoryGuard {
   MemoryBudget budget_;
   Method method_ = Method::Roomy;
   bool isChildExpendable_ = false;
+  bool leavesRoomForOthers_ = false;
   std::uint64_t reserve_ = 0;
   std::uint64_t spare_ = 0;
 };

@@ -27,11 +27,12 @@ struct Snapshotter::Attempt {
 };
 
 SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const Channel* client,
-                                 const MemoryOccasion& occasion) {
+                                 const MemoryOccasion& occasion, const Interim* interim) {
   const Attempt attempt{deadlineIn(milliseconds(request.timeLimitMs)), client};
-  const auto turn = awaitTurn(attempt);
+  auto turn = awaitTurn(attempt);
   auto inRuntime = enterRuntime();
   DumpJob job = prepare(request, file, attempt);
+  job.keepsSamples = interim == nullptr;
   job.process.memoryEnd = occasion.end;
   job.process.memoryEndLimit = occasion.limit;
   if (!occasion.warning.empty()) job.warnings.push_back(occasion.warning);
@@ -73,6 +74,10 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   child->send(toMessage(SnapshotResult{.pauseMicroseconds = pauseMicroseconds}));
   awaitChild();
   finalizerHold.reset();
+  if (interim != nullptr) {
+    if (guard.leavesRoomForOthers()) turn.unlock();
+    interim->onCaptured();
+  }
   SnapshotResult result = awaitChild();
   result.pauseMicroseconds = pauseMicroseconds;
   return result;

@@ -16,6 +16,13 @@ struct MemoryOccasion {
   std::string warning;
 };
 
+/// A dump that only shows how the heap stood on the way to a later one. It leaves out the samples of small
+/// allocations, and where memory is plentiful the next snapshot may begin while it is being written.
+struct Interim {
+  /// Called once the dump no longer depends on what the program does.
+  std::function<void()> onCaptured;
+};
+
 class Snapshotter {
  public:
   /// `process` holds what all snapshots have in common.
@@ -25,7 +32,7 @@ class Snapshotter {
   /// Writes a dump to an open file, or throws. It gives up when `client`, if any, hangs up. The calling
   /// thread must be unknown to the runtime, with its signals blocked.
   SnapshotResult take(const SnapshotRequest& request, int file, const Channel* client,
-                      const MemoryOccasion& occasion = {});
+                      const MemoryOccasion& occasion = {}, const Interim* interim = nullptr);
 
   /// Dates the objects that exist now as a snapshot would, and writes nothing. Returns the sequence number
   /// that it used up, or 0 during a snapshot's pause or a background collection. For any thread that is not

@@ -1,6 +1,7 @@
 #include "gc/system/child_setup.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -78,6 +79,10 @@ void becomeFirstVictim() {
 
 void forbidCoreFile() {
   prctl(PR_SET_DUMPABLE, 0);
+}
+
+void growInStrides() {
+  mallopt(M_TOP_PAD, 2 << 20);
 }
 
 void growSlowly() {

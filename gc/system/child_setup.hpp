@@ -43,5 +43,7 @@ void forbidCoreFile();
 
 /// Keeps to one core and to small pages, so that memory grows little, and slowly enough to be watched.
 void growSlowly();
+/// Where memory is plentiful: malloc would otherwise make a system call for each page that it adds.
+void growInStrides();
 
 }  // namespace gcdump

@@ -96,8 +96,37 @@ def test_the_first_tests_and_a_registry_by_type_are_found_with_their_lines(tmp_p
 
 
 def test_mocks_dynamic_and_objects_that_cannot_be_disposed_are_no_finding(tmp_path):
-    result = check(tmp_path, ["dotnet", assembly("XunitV3")], "mocks", 0)
-    assert (result["findings"], result["warnings"]) == ([], [])
+    command = ["check", "-o", "report.txt", "--", "dotnet", assembly("XunitV3")]
+    assert gcdump(*command, cwd=tmp_path, env={**QUIET, "SUITE": "mocks"}).stderr == ""
+    assert (tmp_path / "report.txt").read_text().splitlines() == [
+        "Checked Shop.XunitV3: 50 tests",
+        "",
+        "gcdump check passed: no leak found.",
+    ]
+
+
+def test_numbers_which_have_no_age_are_found_by_the_dumps_on_the_way(tmp_path):
+    (finding,) = check(tmp_path, ["dotnet", assembly("NUnit")], "numbers", 1)["findings"]
+    assert finding["holder"] == "Shop.Audit.Amounts"
+
+
+def test_work_that_is_just_ending_is_no_finding_wherever_the_run_is_recorded(tmp_path):
+    # Longer than the address of a socket can be.
+    temporary = tmp_path / ("long" * 30)
+    temporary.mkdir()
+    for suite, last_dumps in (("cache,ending", 2), ("", 1)):
+        command = ["check", "--keep-dumps", "--dumps", f"{last_dumps}", "--", "dotnet", assembly("NUnit")]
+        gcdump(*command, cwd=tmp_path, env={**QUIET, "SUITE": suite, "TMPDIR": str(temporary)})
+        (journal,) = tmp_path.glob(f"{last_dumps}/run-*/*/journal")
+        assert journal.read_text().count("\nlast ") == last_dumps
+
+
+@pytest.mark.parametrize("chosen", [None, "5"])
+def test_a_host_keeps_its_own_delay_of_tiered_compilation(chosen, tmp_path):
+    variables = {"DOTNET_TC_CallCountingDelayMs": chosen} if chosen else {}
+    seen = tmp_path / "delay"
+    check(tmp_path, ["dotnet", "test", assembly("XunitV2")], "delay", 0, DELAY_FILE=str(seen), **variables)
+    assert seen.read_text() == (chosen or "")
 
 
 def test_a_known_timer_hides_no_other(tmp_path):

@@ -29,7 +29,7 @@ internal static class Journal
     public static void Write(string keyword, string text)
     {
         lock (Gate)
-            lines?.WriteLine($"{keyword} {string.Concat(text.Select(Printable))}");
+            lines?.WriteLine($"{keyword} {Printable(text)}");
     }
 
     /// <summary>Runs a part of the hook so that no failure reaches the program.</summary>
@@ -53,6 +53,14 @@ internal static class Journal
     }
 
     // A test's name holds its arguments, which can be any UTF-16 at all.
-    private static char Printable(char letter) =>
-        char.IsControl(letter) || char.IsSurrogate(letter) ? ' ' : letter;
+    private static string Printable(string text)
+    {
+        char[] letters = text.ToCharArray();
+        for (int index = 0; index < letters.Length; index++)
+        {
+            if (char.IsControl(letters[index]) || char.IsSurrogate(letters[index]))
+                letters[index] = ' ';
+        }
+        return new string(letters);
+    }
 }

@@ -1,5 +1,3 @@
-using System.Runtime.InteropServices;
-
 namespace GcDump.Hook;
 
 /// <summary>
@@ -11,11 +9,6 @@ internal static class Marks
     /// <summary>After each so many tests, marks come half as often. A dump tells only 65,535 ages apart.</summary>
     private const int TestsPerStride = 16_000;
     private const long NoTest = int.MaxValue;
-    private const int BindLazily = 1;
-
-    private static readonly MarkFunction? Mark = Find();
-
-    private delegate uint MarkFunction();
 
     public static void Set(long test)
     {
@@ -42,20 +35,7 @@ internal static class Marks
 
     private static void Write(long test)
     {
-        if (Mark?.Invoke() is uint sequence and not 0)
+        if (Recorder.Mark() is uint sequence and not 0)
             Journal.Write("mark", $"{sequence} {test} {Environment.CurrentManagedThreadId}");
     }
-
-    private static MarkFunction? Find()
-    {
-        IntPtr library = Tool.HasRecorder ? dlopen(Tool.Recorder, BindLazily) : IntPtr.Zero;
-        IntPtr function = library == IntPtr.Zero ? library : dlsym(library, "gcdumpMark");
-        return function == IntPtr.Zero ? null : Marshal.GetDelegateForFunctionPointer<MarkFunction>(function);
-    }
-
-    [DllImport("libdl.so.2")]
-    private static extern IntPtr dlopen(string path, int flags);
-
-    [DllImport("libdl.so.2")]
-    private static extern IntPtr dlsym(IntPtr library, string name);
 }

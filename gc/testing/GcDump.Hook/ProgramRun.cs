@@ -13,7 +13,7 @@ internal static class ProgramRun
 
     private static readonly object Gate = new();
     private static readonly Stopwatch Age = Stopwatch.StartNew();
-    private static readonly Samples Samples = new("ms", latestKept: 5);
+    private static readonly Samples Samples = new("ms", latestKept: 5, areInterim: false);
     private static bool hasEnded;
 
     public static void Start()

@@ -15,9 +15,11 @@ internal static class StartupHook
             switch (ThisProcess.Role())
             {
                 case Role.BuildServer:
-                    BuildServer.RestartWithoutRecorder();
+                    Restart.WithoutRecorder();
                     break;
                 case Role.TestRunner:
+                    if (ThisProcess.IsVsTestConsole)
+                        Restart.WithLateOptimization();
                     Journal.Open("runner");
                     ThisProcess.ExcludeProgramsItStarts();
                     break;

@@ -4,7 +4,7 @@ namespace GcDump.Hook;
 
 /// <summary>
 /// Records a test host: a mark as each test starts, and a dump when all are over. A few dumps on the way show
-/// which holders let go of old members. Tests that are about to start wait for a snapshot.
+/// which holders let go of old members.
 /// </summary>
 internal static class TestRun
 {
@@ -22,7 +22,7 @@ internal static class TestRun
     ];
 
     private static readonly object Gate = new();
-    private static readonly Samples Samples = new("tests", latestKept: 2);
+    private static readonly Samples Samples = new("tests", latestKept: 2, areInterim: true);
     private static XunitEvents? xunitEvents;
     private static bool hasFrameworkSignal;
     private static bool areReportsLate;
@@ -82,7 +82,7 @@ internal static class TestRun
             startedAtEnd = started;
             foreach (string name in TestClasses.Names())
                 Journal.Write("class", name);
-            if (Samples.TakeLast(started) && Tool.FindLeaks(Journal.Folder) != null)
+            if (Samples.TakeLast(started) && !Judge.FindsNoLeak())
             {
                 Thread.Sleep(Tool.Grace);
                 Samples.TakeLast(started);

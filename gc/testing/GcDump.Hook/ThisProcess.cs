@@ -49,6 +49,8 @@ internal static class ThisProcess
 
     public static bool IsVsTestHost => Entry == "testhost";
 
+    public static bool IsVsTestConsole => Entry == "vstest.console";
+
     public static bool Uses(string assembly) =>
         RuntimeProperty("TRUSTED_PLATFORM_ASSEMBLIES").Contains($"/{assembly}.dll");
 
@@ -61,7 +63,7 @@ internal static class ThisProcess
             || (Entry is "MSBuild" or "dotnet" && Arguments.Any(IsNodeOption))
         )
             return Hook.Role.BuildServer;
-        if (Entry == "vstest.console" || (Entry == "dotnet" && Arguments.Skip(1).FirstOrDefault() == "test"))
+        if (IsVsTestConsole || (Entry == "dotnet" && Arguments.Skip(1).FirstOrDefault() == "test"))
             return Hook.Role.TestRunner;
         if (IsPartOfSdk())
             return Hook.Role.Bystander;

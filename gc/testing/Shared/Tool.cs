@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Runtime.InteropServices;
 using System.Text;
 
 namespace GcDump;
@@ -14,19 +15,17 @@ internal static class Tool
     /// <summary>How long timers and queued work get to let go of an object before it counts as leaked.</summary>
     public static readonly TimeSpan Grace = TimeSpan.FromSeconds(1);
 
-    public static readonly int ProcessId = Process.GetCurrentProcess().Id;
+    public static int ProcessId => getpid();
 
     public static readonly string Recorder = Environment.GetEnvironmentVariable(RecorderVariable) ?? "";
 
     public static bool HasRecorder => Path.GetFileName(Recorder) == "libgcdump_gc.so";
 
-    /// <summary>Dumps this process.</summary>
+    /// <summary>Dumps this process, after collecting garbage and letting finalizers run for a limited time.</summary>
     /// <param name="path">The new file.</param>
     /// <param name="label">What the dump calls itself.</param>
-    /// <param name="settles">Whether to collect garbage first, and let finalizers run for a limited time.</param>
-    public static void Collect(string path, string label, bool settles = true)
+    public static void Collect(string path, string label)
     {
-        string[] settling = settles ? ["--settle", "--settle-limit=2"] : [];
         string[] arguments =
         [
             "collect",
@@ -38,7 +37,8 @@ internal static class Tool
             // A test would rather wait than go without its dump where memory is short.
             "--pause",
             $"--label={label}",
-            .. settling,
+            "--settle",
+            "--settle-limit=2",
         ];
         try
         {
@@ -93,4 +93,8 @@ internal static class Tool
         );
         return File.Exists(installed) ? installed : "gcdump";
     }
+
+    // Process.GetCurrentProcess would load several assemblies into every process of the command.
+    [DllImport("libc")]
+    private static extern int getpid();
 }

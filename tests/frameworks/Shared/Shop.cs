@@ -60,6 +60,7 @@ public sealed record AuditEntry(int Order);
 
 public static class Audit
 {
+    public static readonly List<int> Amounts = [];
     private static readonly List<AuditEntry> Entries = [];
 
     public static void Note(int order) => Entries.Add(new AuditEntry(order));

@@ -29,6 +29,10 @@ public static class Suites
 
         if (Faults.Contains("early") && number is >= 2 and <= 7)
             Audit.Note(number);
+        if (Faults.Contains("numbers"))
+            Audit.Amounts.AddRange(Enumerable.Range(number, 10));
+        if (Faults.Contains("ending") && number == 1)
+            _ = new EndingWork();
         if (Faults.Contains("reminder") && number % 5 == 0)
             _ = new Reminder();
         Bus.Register(
@@ -43,6 +47,11 @@ public static class Suites
             poller.Dispose();
         if (!Faults.Contains("instance") || number is < 20 or > 22)
             Prices.Changed -= handlerOfTest;
+        if (Faults.Contains("delay") && number == 1)
+            File.WriteAllText(
+                Environment.GetEnvironmentVariable("DELAY_FILE")!,
+                Environment.GetEnvironmentVariable("DOTNET_TC_CallCountingDelayMs")
+            );
         if (Faults.Contains("failure") && number == 25)
             throw new InvalidOperationException("This test fails.");
     }
@@ -65,10 +74,37 @@ public static class Suites
     // The same for the caches of a mocking library and of `dynamic`, which take longer to fill.
     private static void MockAnotherType(Type model)
     {
-        NSubstitute.Substitute.For([typeof(IStore<>).MakeGenericType(model)], []);
+        typeof(Suites).GetMethod(nameof(MockStoreOf))!.MakeGenericMethod(model).Invoke(null, []);
         dynamic store = Activator.CreateInstance(typeof(List<>).MakeGenericType(model))!;
         _ = store.Count;
         for (int sweeper = 0; sweeper < 5; sweeper++)
             _ = new Sweeper();
+    }
+
+    public static void MockStoreOf<T>()
+    {
+        NSubstitute.Substitute.For<IStore<T>>().Load();
+
+        var mock = new Moq.Mock<IStore<T>>();
+        mock.Setup(store => store.Load()).Returns(default(T)!);
+        mock.Object.Load();
+        mock.Verify(store => store.Load());
+
+        var fake = FakeItEasy.A.Fake<IStore<T>>();
+        FakeItEasy.A.CallTo(() => fake.Load()).ReturnsLazily(_ => default!);
+        fake.Load();
+    }
+
+    /// <summary>Work that ends between the last dump and its repetition, however busy the machine is.</summary>
+    private sealed class EndingWork
+    {
+        ~EndingWork()
+        {
+            string folder = Environment.GetEnvironmentVariable("GCDUMP_CHECK_DIR")!;
+            if (Directory.GetFiles(folder, "last.dump", SearchOption.AllDirectories).Length > 0)
+                Cache.Clear();
+            else
+                _ = new EndingWork();
+        }
     }
 }

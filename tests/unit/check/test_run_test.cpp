@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <functional>
 #include <set>
 
@@ -219,6 +220,24 @@ TEST_CASE("Each kind of subscriber is a finding of its own, so a known one hides
   CHECK(judgement.findings[1].finding.count == 7);
 }
 
+TEST_CASE("A finding is never headed \"other roots\"") {
+  for (const bool isOfThread : {false, true}) {
+    const auto holderOf = [&](const std::function<ObjectId(RunHeap&)>& rooted) {
+      const Judgement judgement = judgeRunOf(50, [&](RunHeap& heap) {
+        const RootId root = heap.addRoot(RootKind::Other, rooted(heap));
+        if (isOfThread) heap.snapshot().roots[root].thread = heap.snapshot().threads.add({});
+      });
+      REQUIRE(judgement.findings.size() == 1);
+      return judgement.findings[0].finding.holder;
+    };
+    const auto list = [](RunHeap& heap) { return heap.list("Shop.Quote", heap.quotesOf({0, 50})); };
+    CHECK(holderOf(list).starts_with(isOfThread ? "thread statics in " : "the runtime's "));
+    CHECK(holderOf([&](RunHeap& heap) {
+            return heap.object("Shop.Log", {{"quotes", list(heap)}});
+          }) == "Shop.Log.quotes");
+  }
+}
+
 TEST_CASE("What test support holds is no finding, but what its fixture holds is") {
   for (const char* owner :
        {"Xunit.Sdk.Results", "TUnit.Core.TestContext", "Moq.Mock", "Castle.DynamicProxy.ModuleScope"}) {
@@ -329,6 +348,25 @@ TEST_CASE("An older runtime is an error alone, and a warning beside a host that 
   REQUIRE(both.size() == 1);
   CHECK(both[0].doubt.empty());
   CHECK(both[0].warnings.back().starts_with("A is not checked: it runs on .NET 8"));
+}
+
+TEST_CASE("A host that was cleared while it ran is not judged again, unless it ran on or failed") {
+  const ScratchFolder scratch;
+  HeapBuilder builder;
+  builder.addStatic("Shop.Store", "instance", builder.object("Shop.Store"));
+  const std::string dump = scratch.write("last.dump", builder.build());
+  Recording host{.kind = HostKind::Tests, .name = "A", .last = Sample{dump, 1}, .tests = {"A.B"}};
+  const OpenOptions options{.usesCache = false};
+  ClearedHosts cleared;
+  REQUIRE(clearHost(host, {}, options, cleared));
+  std::filesystem::remove(dump);
+  CHECK(judgeRecordings({host}, {}, options, cleared).at(0).scope == "1 test");
+
+  host.last = Sample{dump, 2};
+  CHECK_THROWS_AS(judgeRecordings({host}, {}, options, cleared), Error);
+  host.last = Sample{dump, 1};
+  host.problems = {"disk full"};
+  CHECK(judgeRecordings({host}, {}, options, cleared).at(0).doubt.ends_with("disk full"));
 }
 
 TEST_CASE("A journal is read up to its last whole line, without the samples that were deleted") {
