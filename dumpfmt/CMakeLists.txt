@@ -5,7 +5,7 @@ find_package(nlohmann_json 3.10 REQUIRED)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 add_library(dumpfmt STATIC)
-gcdump_sources(dumpfmt base os model format clr metadata capture control)
+gcdump_sources(dumpfmt base os model format clr metadata capture native control)
 # Loops over whole columns, which need the vectorizer.
 set_source_files_properties(format/block_codec.cpp format/consistency.cpp PROPERTIES COMPILE_OPTIONS -O3)
 target_include_directories(dumpfmt SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})

@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
 PACKAGING_PACKAGES=(dpkg-dev file)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
-  catch2 gdb procps sqlite3 python3-pexpect python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
+  catch2 gdb libjemalloc2 libmimalloc2.0 procps sqlite3 python3-pexpect python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
 )
 LINT_PACKAGES=(git jq clang-format clang-tidy black flake8 mypy shellcheck shfmt)
 BENCH_PACKAGES=(procps time wrk "${BROWSER_PACKAGES[@]}")

@@ -4,6 +4,7 @@
 #include "dumpfmt/capture/heap_walk.hpp"
 #include "dumpfmt/capture/regions.hpp"
 #include "dumpfmt/capture/roots.hpp"
+#include "dumpfmt/native/native_capture.hpp"
 
 namespace gcdump {
 namespace {
@@ -75,6 +76,7 @@ void Capture::walk(const HeapLayout& layout, const CaptureOptions& options) {
   const HeapBytes heap = gatherHeap(types.memory(), layout.regions);
   HeapWalk walk(types, layout, heap.ranges, options, snapshot);
   walk.findAllObjects(methods);
+  if (options.native != nullptr) options.native->settle(walk.index(), walk.objectCount());
   const std::vector<const LoadedType*> heapTypes = walk.describeObjects(catalog);
   roots.addRoots(heapTypes, layout, walk);
   snapshot.gc.regions = aroundTheirObjects(heap.regions, walk);

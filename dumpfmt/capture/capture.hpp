@@ -9,6 +9,10 @@
 
 namespace gcdump {
 
+namespace native {
+class NativeCapture;
+}
+
 struct CaptureOptions {
   /// Copies the heap's bytes, which are user data, into Snapshot::values.
   bool keepValues = false;
@@ -17,6 +21,8 @@ struct CaptureOptions {
   /// If set, it is called after each small addition to the snapshot's objects, details or values, from one
   /// thread at a time. It may take those away, as DumpWriter::drain does.
   std::function<void()> drain;
+  /// If set, the walk finds the owners of its chunks.
+  native::NativeCapture* native = nullptr;
 };
 
 /// Fills a snapshot's modules, types, fields, methods, objects, roots, threads, details, `gc` but for the

@@ -52,6 +52,10 @@ struct HeapLayout {
 
   /// Biased: the byte for an address is at `cardTable + (address >> 11)`. Null where there is none.
   Address cardTable{};
+  /// The addresses that the cards cover. Segments have other mappings between them, and regions do not.
+  Address reservedStart{};
+  Address reservedEnd{};
+  bool isOneReservation = false;
 
   /// If set, it is told once of every stretch of the heap that capture will not read again, from several
   /// threads at once. The bounds are not page-aligned: round them inwards.

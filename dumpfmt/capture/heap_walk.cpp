@@ -3,6 +3,7 @@
 #include "dumpfmt/base/parallel.hpp"
 #include "dumpfmt/capture/ordered_tasks.hpp"
 #include "dumpfmt/capture/string_groups.hpp"
+#include "dumpfmt/native/native_capture.hpp"
 
 namespace gcdump {
 namespace {
@@ -22,12 +23,13 @@ void appendShifted(SparseColumn<T>& all, const SparseColumn<T>& part, std::uint6
 void HeapWalk::findAllObjects(MethodCatalog& methods) {
   std::vector<AllocationContext> contexts = layout_.allocationContexts;
   std::ranges::sort(contexts, {}, &AllocationContext::pointer);
+  native::Ownership* ownership = options_.native != nullptr ? options_.native->ownership() : nullptr;
   OrderedTasks<RangeFindings> tasks(ranges_.size(),
                                     [&](RangeFindings part) { addFindings(std::move(part), methods); });
   parallelFor(std::min(kMaxWalkers, ranges_.size()), [&](std::size_t) {
     ShapeCache cache(shapes_);
     tasks.work([&](std::size_t range) {
-      return findObjects(types_.memory(), ranges_[range], contexts, cache, index_);
+      return findObjects(types_.memory(), ranges_[range], contexts, cache, index_, ownership);
     });
   });
   index_.rank();

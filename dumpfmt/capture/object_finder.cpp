@@ -10,8 +10,9 @@ constexpr std::size_t kReadAhead = 2048;
 
 class ObjectFinder {
  public:
-  ObjectFinder(const Memory& memory, const MemoryRange& range, ShapeCache& shapes, ObjectIndex& index)
-      : memory_(memory), range_(range), shapes_(shapes), marker_(index, range) {}
+  ObjectFinder(const Memory& memory, const MemoryRange& range, ShapeCache& shapes, ObjectIndex& index,
+               native::Ownership* ownership)
+      : memory_(memory), range_(range), shapes_(shapes), marker_(index, range), ownership_(ownership) {}
 
   RangeFindings run(std::span<const AllocationContext> contexts) {
     Address next = range_.start;
@@ -51,6 +52,8 @@ class ObjectFinder {
       const ObjectBytes object(bytesAt(address));
       if (shape->role != TypeShape::Role::Free) {
         if (shape->role != TypeShape::Role::None) note(*shape, address, object);
+        if (ownership_ != nullptr && !shape->plainOffsets.empty())
+          showPlainWords(*shape, address, object, memory_, *ownership_);
         marker_.mark(address);
         ++findings_.objectCount;
       }
@@ -101,15 +104,16 @@ class ObjectFinder {
   const MemoryRange range_;
   ShapeCache& shapes_;
   ObjectIndex::Marker marker_;
+  native::Ownership* ownership_;
   RangeFindings findings_;
 };
 
 }  // namespace
 
 RangeFindings findObjects(const Memory& memory, const MemoryRange& range,
-                          std::span<const AllocationContext> contexts, ShapeCache& shapes,
-                          ObjectIndex& index) {
-  return ObjectFinder(memory, range, shapes, index).run(contexts);
+                          std::span<const AllocationContext> contexts, ShapeCache& shapes, ObjectIndex& index,
+                          native::Ownership* ownership) {
+  return ObjectFinder(memory, range, shapes, index, ownership).run(contexts);
 }
 
 }  // namespace gcdump

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dumpfmt/capture/heap_layout.hpp"
+#include "dumpfmt/capture/native_pointers.hpp"
 #include "dumpfmt/capture/object_index.hpp"
 #include "dumpfmt/capture/shapes.hpp"
 
@@ -22,9 +23,9 @@ struct RangeFindings {
 };
 
 /// Marks the objects of a range in `index`. After damage it goes on from the next two sound objects in a row.
-/// `contexts` must be sorted by pointer.
+/// `contexts` must be sorted by pointer. `ownership` may be null.
 RangeFindings findObjects(const Memory& memory, const MemoryRange& range,
-                          std::span<const AllocationContext> contexts, ShapeCache& shapes,
-                          ObjectIndex& index);
+                          std::span<const AllocationContext> contexts, ShapeCache& shapes, ObjectIndex& index,
+                          native::Ownership* ownership);
 
 }  // namespace gcdump

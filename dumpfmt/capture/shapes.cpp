@@ -1,5 +1,7 @@
 #include "dumpfmt/capture/shapes.hpp"
 
+#include "dumpfmt/capture/native_pointers.hpp"
+
 namespace gcdump {
 namespace {
 
@@ -61,6 +63,7 @@ std::optional<TypeShape> ShapeTable::describe(Address methodTable) {
   } else if (!shape.probes.empty()) {
     shape.role = TypeShape::Role::HasFacts;
   }
+  shape.plainOffsets = plainOffsetsOf(shape);
   return shape;
 }
 

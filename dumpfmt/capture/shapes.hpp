@@ -18,7 +18,8 @@ struct TypeShape {
   TypeId id = kNone<TypeId>;  ///< Set between the walk's two passes, like `loader`.
   Role role = Role::None;
   std::vector<std::uint32_t> slotOffsets;
-  Address loader{};  ///< The managed LoaderAllocator of a collectible type.
+  std::vector<std::uint32_t> plainOffsets;  ///< Of the other words, any of which may be a native pointer.
+  Address loader{};                         ///< The managed LoaderAllocator of a collectible type.
 
   const LoadedType* type = nullptr;  ///< Null for free space.
   std::vector<FactProbe> probes;

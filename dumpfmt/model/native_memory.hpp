@@ -54,6 +54,9 @@ struct MallocTotals {
   /// The parts of `usedBytes` with Reach::Library and Reach::Nothing. The owners have the rest.
   std::uint64_t libraryBytes = 0;
   std::uint64_t lostBytes = 0;
+  /// The source is a core without the libraries' data, so what only that leads to counts as lost, or as some
+  /// object's.
+  bool lacksLibraryData = false;
 
   static void describe(auto& table) {
     table.member("allocator", &MallocTotals::allocator);
@@ -64,6 +67,7 @@ struct MallocTotals {
     table.member("free_bytes", &MallocTotals::freeBytes);
     table.member("library_bytes", &MallocTotals::libraryBytes);
     table.member("lost_bytes", &MallocTotals::lostBytes);
+    table.member("lacks_library_data", &MallocTotals::lacksLibraryData);
   }
 };
 

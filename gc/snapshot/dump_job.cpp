@@ -7,6 +7,7 @@
 #include "dumpfmt/capture/string_groups.hpp"
 #include "dumpfmt/capture/write_barrier.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
+#include "dumpfmt/native/native_capture.hpp"
 #include "gc/history/history_export.hpp"
 #include "gc/snapshot/heap_survey.hpp"
 #include "gc/system/child_setup.hpp"
@@ -56,6 +57,7 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   } else {
     growInStrides();
   }
+  const native::PageMap pages;
   forbidCoreFile();
   const bool isProgramRunning = guard.method() != MemoryGuard::Method::Paused;
   if (isProgramRunning) {
@@ -78,15 +80,25 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   surveyHeap(layer, memory, layout);
   surveyCollector(layer, memory, snapshot.process);
   layout.release = dropPages;
+  std::optional<native::NativeCapture> native;
+  if (readsNativeMemory) {
+    native.emplace(native::NativeSource{memory, shared.asForked(), &pages, residency ? &*residency : nullptr,
+                                        guard.spareBytes() / 2},
+                   layout, snapshot);
+  }
   const auto runtime = openContractRuntime(memory, contractDescriptor);
   std::optional<Capture> capture(std::in_place, memory, *runtime, snapshot);
   fill(snapshot, *capture,
        {.keepValues = values == Values::Keep,
-        .maxStrings = guard.spareBytes() / kGroupingBytesPerString,
-        .drain = drain});
+        .maxStrings = (guard.spareBytes() - (native ? native->bytesTaken() : 0)) / kGroupingBytesPerString,
+        .drain = drain,
+        .native = native ? &*native : nullptr});
   SnapshotResult result{.objects = capture->objectCount()};
   // Freeing it piece by piece takes time, and the parent ends this process once it has the result.
-  if (isFrugal) capture.reset();
+  if (isFrugal) {
+    capture.reset();
+    native.reset();
+  }
   findWriteBarrier(shared.runtimeCode(), layer.cardTable, snapshot.gc);
 
   snapshot.process.pauseMicroseconds =

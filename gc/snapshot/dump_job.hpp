@@ -4,6 +4,7 @@
 #include "dumpfmt/capture/capture.hpp"
 #include "dumpfmt/control/protocol.hpp"
 #include "dumpfmt/format/dump_file.hpp"
+#include "dumpfmt/native/residency.hpp"
 #include "gc/hooks/layer.hpp"
 #include "gc/snapshot/memory_guard.hpp"
 #include "gc/snapshot/pause.hpp"
@@ -18,7 +19,9 @@ struct DumpJob {
   Values values = Values::Omit;
   /// Whether to name the sites of small allocations, which takes a quarter of the time on a small heap.
   bool keepsSamples = true;
+  bool readsNativeMemory = true;
   /// What the parent knows already.
+  std::optional<native::Residency> residency;
   ProcessInfo process;
   std::vector<std::string> warnings;
   HeapLayout layout;

@@ -99,6 +99,9 @@ void surveyHeap(const Layer& layer, const Memory& memory, HeapLayout& layout) {
   layout.freeMethodTable = toAddress(engine.runtime.freeMethodTable());
   layout.handles = handlesOf(engine);
   layout.cardTable = layer.cardTable;
+  layout.reservedStart = layer.heapBounds.start;
+  layout.reservedEnd = layer.heapBounds.end;
+  layout.isOneReservation = true;
   surveyFinalization(engine, memory, layout);
 }
 

@@ -32,7 +32,9 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   auto turn = awaitTurn(attempt);
   auto inRuntime = enterRuntime();
   DumpJob job = prepare(request, file, attempt);
-  job.keepsSamples = interim == nullptr;
+  job.keepsSamples = job.readsNativeMemory = interim == nullptr;
+  // Before the pause, and not in the child, which has few of the files' pages.
+  if (job.readsNativeMemory) job.residency = native::Residency::ofThisProcess();
   job.process.memoryEnd = occasion.end;
   job.process.memoryEndLimit = occasion.limit;
   if (!occasion.warning.empty()) job.warnings.push_back(occasion.warning);

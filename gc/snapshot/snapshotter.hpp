@@ -17,7 +17,8 @@ struct MemoryOccasion {
 };
 
 /// A dump that only shows how the heap stood on the way to a later one. It leaves out the samples of small
-/// allocations, and where memory is plentiful the next snapshot may begin while it is being written.
+/// allocations and native memory, and where memory is plentiful the next snapshot may begin while it is being
+/// written.
 struct Interim {
   /// Called once the dump no longer depends on what the program does.
   std::function<void()> onCaptured;

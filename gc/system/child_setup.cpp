@@ -11,7 +11,6 @@
 #include <csignal>
 
 #include "dumpfmt/base/file.hpp"
-#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/os/inheritance.hpp"
 
 namespace gcdump {
@@ -39,7 +38,7 @@ void releaseFilesExcept(std::initializer_list<int> kept) {
 }
 
 SharedMappings::SharedMappings(std::span<const Region> heap) {
-  for (const auto& [start, end, permissions, name] : ProcessView().mappings()) {
+  for (const auto& [start, end, permissions, name] : all_) {
     const MemoryRange range{Address{start}, {reinterpret_cast<const std::byte*>(start), end - start}};
     if (name.find("doublemapper") != std::string::npos) {
       if (permissions.starts_with('r')) runtime_.push_back(range);

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "dumpfmt/clr/memory.hpp"
+#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/model/gc_state.hpp"
 #include "gc/system/host.hpp"
 
@@ -29,8 +30,11 @@ class SharedMappings {
   void copyRuntime() const;
   /// The parts of those that are executable.
   const std::vector<MemoryRange>& runtimeCode() const { return runtimeCode_; }
+  /// All of the process's mappings, as the fork left them.
+  const std::vector<Mapping>& asForked() const { return all_; }
 
  private:
+  std::vector<Mapping> all_ = ProcessView().mappings();
   std::vector<MemoryRange> runtime_;
   std::vector<MemoryRange> runtimeCode_;
 };

@@ -8,12 +8,14 @@
 #include "dumpfmt/clr/versions.hpp"
 #include "dumpfmt/control/settings.hpp"
 #include "dumpfmt/import/core/assembly_files.hpp"
+#include "dumpfmt/import/core/core_mappings.hpp"
 #include "dumpfmt/import/core/crash.hpp"
 #include "dumpfmt/import/core/library_image.hpp"
 #include "dumpfmt/import/core/untouched_pages.hpp"
 #include "dumpfmt/import/dac/collector_state.hpp"
 #include "dumpfmt/import/dac/dac_runtime.hpp"
 #include "dumpfmt/import/dac/roots.hpp"
+#include "dumpfmt/native/native_capture.hpp"
 
 namespace gcdump {
 namespace {
@@ -96,7 +98,8 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   };
 
   const FilledMemory filled(space.memory, layout);
-  const CaptureOptions captureOptions{.keepValues = values == Values::Keep};
+  native::NativeCapture native({core.memory, mappingsOf(core)}, layout, snapshot);
+  const CaptureOptions captureOptions{.keepValues = values == Values::Keep, .native = &native};
   if (const auto runtime = openSelfDescribed(space, loaded.image.start)) {
     Capture(filled.memory(), *runtime, snapshot).walk(layout, captureOptions);
   } else {

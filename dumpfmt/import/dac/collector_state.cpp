@@ -157,6 +157,9 @@ void readCollectorState(DacProcess& dac, const Memory& memory, HeapLayout& layou
   });
   layout.freeMethodTable = facts.freeMethodTable;
   layout.cardTable = heaps.front().data.cardTable;
+  layout.reservedStart = heaps.front().data.lowest;
+  layout.reservedEnd = heaps.front().data.highest;
+  layout.isOneReservation = heaps.front().hasRegions();
   layout.hasFinalizationQueues = true;
 
   layout.allocationContexts = {facts.globalContext};
