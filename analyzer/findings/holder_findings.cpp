@@ -1,12 +1,8 @@
 #include "analyzer/findings/holder_findings.hpp"
 
-#include <numeric>
-#include <set>
-
+#include "analyzer/findings/bugs.hpp"
 #include "analyzer/findings/suspect_finding.hpp"
-#include "analyzer/holders/shape_path.hpp"
 #include "analyzer/text/figures.hpp"
-#include "analyzer/text/type_names.hpp"
 
 namespace gcdump {
 namespace {
@@ -21,10 +17,11 @@ constexpr std::uint64_t kFloorBytesOfCollection = 32'000;
 constexpr std::uint64_t kLeastBytesOfCollection = 16'000;
 /// A source that cannot tell which members expire takes this many times the swing.
 constexpr std::uint64_t kBlindFactor = 4;
+/// A holder is heavy if it gained a tenth of the heap, and this much.
+constexpr std::uint64_t kLeastHeavyBytes = 100'000;
 /// Undecided growth is a warning from this share of all growth on.
 constexpr std::int64_t kRealShare = 10;
 constexpr std::int64_t kLibraryWarningBytes = 4'000'000;
-constexpr std::uint64_t kFewOwners = 3;
 /// From so many members on, one dump is searched for patterns that warn, whoever's they are.
 constexpr std::uint64_t kCrowd = 100;
 /// A holder with half of a heap of this size is worth a finding even if nothing shows that it grows.
@@ -44,7 +41,7 @@ class HolderJudge {
   std::size_t run() {
     std::vector<AccountId> candidates = judgeAll();
     std::ranges::stable_sort(candidates, std::greater{}, [&](AccountId id) {
-      return std::pair(inquiry_.verdicts[id].isLeak(), bytesAtStake(id));
+      return std::pair(inquiry_.verdicts[id].isLeak(), ledger_.accounts()[id].bytesAtStake());
     });
     // Each costs a few scans of the heap.
     const std::size_t examined =
@@ -61,7 +58,7 @@ class HolderJudge {
       }
     }
     std::erase_if(suspects, [&](const Suspect& suspect) { return comesWithPassingOwners(suspect); });
-    for (Suspect& suspect : joinBugs(std::move(suspects))) {
+    for (Suspect& suspect : joinBugs(inquiry_, std::move(suspects))) {
       const Severity severity = suspect.finding.severity;
       suspect.finding = describeSuspect(inquiry_, suspect);
       suspect.finding.severity = severity;
@@ -76,15 +73,11 @@ class HolderJudge {
  private:
   bool isSeries() const { return ledger_.dumps() > 1; }
 
-  std::int64_t bytesAtStake(AccountId id) const {
-    const Account& account = ledger_.accounts()[id];
-    return isSeries() ? account.growth() : static_cast<std::int64_t>(account.bytes.back());
-  }
-
   HolderHistory historyOf(HolderId holder) const {
     HolderHistory history = ledger_.historyOf(holder);
     if (!inquiry_.snapshot.provenance.has(Fact::FieldFacts)) history.expected.swing *= kBlindFactor;
     if (inquiry_.options.isSettled) history.expected.swing = history.expected.floor /= 2;
+    history.expected.heavyBytes = std::max(kLeastHeavyBytes, inquiry_.series.after().totals.liveBytes / 10);
     // In a test run, subscribers that stayed show only once it is known what they are.
     history.expected.mayLevelOff = inquiry_.series.positions.empty();
     return history;
@@ -123,6 +116,10 @@ class HolderJudge {
     return !isSeries() && live >= kLargeHeapBytes && bytes * 2 >= live;
   }
 
+  bool holdsProgramsCode(const Suspect& suspect) const {
+    return !suspect.callback.empty() || inquiry_.traits.isProgramType(tree_.shapes[suspect.victim()].type);
+  }
+
   void expectOfTests(Suspect& suspect) const {
     HolderHistory& history = suspect.history;
     history.occasions = suspect.leftovers->occasions;
@@ -146,19 +143,20 @@ class HolderJudge {
   void judgeInContext(Suspect& suspect) const {
     suspect.history = historyOf(suspect.holder);
     Expectations& expected = suspect.history.expected;
-    expected.limit = suspect.pattern.limit != 0 ? suspect.pattern.limit : suspect.declaredLimit;
+    expected.limit = suspect.pattern.excuses() ? suspect.pattern.limit : suspect.declaredLimit;
+    expected.usual = suspect.pattern.usual;
+    expected.isHarmless = suspect.pattern.isHarmless;
+    expected.isQueue = suspect.pattern.rule == "backlog";
     expected.lifetimeMs = suspect.pattern.lifetimeMs;
     expected.mayLevelOff |= !suspect.pattern.isRegistration;
     // A pool takes its objects back when they are disposed.
     if (inquiry_.isPooled(suspect.member())) suspect.history.finished = 0;
-    const bool holdsProgramsCode =
-        !suspect.callback.empty() || inquiry_.traits.isProgramType(tree_.shapes[suspect.victim()].type);
     if (!suspect.isPrograms) {
       expected.floor *= kLibraryFactor;
       expected.swing *= kLibraryFactor;
       expected.leastBytes = std::min(kLibraryLeastBytes, inquiry_.series.after().totals.liveBytes / 100);
       expected.mayWarmUp = true;
-    } else if ((suspect.pattern.isGeneric || !holdsProgramsCode) && !inquiry_.options.isSettled) {
+    } else if ((suspect.pattern.isGeneric || !holdsProgramsCode(suspect)) && !inquiry_.options.isSettled) {
       expected.floor = kFloorOfCollection;
       // What a library's timers or registrations lead to swings with the traffic, so their bytes say little.
       if (suspect.pattern.isGeneric) expected.floorBytes = kFloorBytesOfCollection;
@@ -190,14 +188,26 @@ class HolderJudge {
       return pattern.isOnlyWarning ? Severity::Warning : Severity::Leak;
     const std::int64_t growth = ledger_.accounts()[suspect.account].growth();
     const bool isRealShare = growth > 0 && growth * kRealShare >= allGrowth_;
-    const bool isWorthDeciding = suspect.isPrograms ? !verdict.isBelowFloor : growth >= kLibraryWarningBytes;
+    // A library's own timers and registrations come and go with the traffic.
+    const bool isPrograms =
+        suspect.isPrograms && (suspect.name.isPrograms || holdsProgramsCode(suspect) || suspect.leftovers);
     const std::uint64_t halfFloor = suspect.history.expected.floor / 2;
     const std::uint64_t worthWarning =
         inquiry_.options.isSettled ? halfFloor : std::min(halfFloor, Expectations{}.floor);
-    if (verdict.state() == State::Accumulating && suspect.isPrograms && verdict.added >= worthWarning)
+    const bool isEnoughGrowth =
+        isPrograms
+            ? verdict.added >= worthWarning || growth >= static_cast<std::int64_t>(Expectations{}.floorBytes)
+            : growth >= kLibraryWarningBytes;
+    if (verdict.state() == State::Accumulating && isEnoughGrowth) return Severity::Warning;
+    if (verdict.state() == State::Unclear && isRealShare && isEnoughGrowth && !verdict.isBelowFloor)
       return Severity::Warning;
-    if (verdict.state() == State::Unclear && isRealShare && isWorthDeciding) return Severity::Warning;
-    if (isDominant(suspect.account) && verdict.reason == Reason::AgesUnknown) return Severity::Warning;
+    if (verdict.reason == Reason::MayBeReplacing && !isSeries() && isEnoughGrowth && !verdict.isBelowFloor)
+      return Severity::Warning;
+    const HolderHistory& history = suspect.history;
+    const bool mayStillGrow = history.isMostlyBornAfter(history.last().at.work / 3) &&
+                              history.siteSurvival.value_or(1) >= 0.8 && verdict.state() != State::Bounded;
+    if (isDominant(suspect.account) && (verdict.reason == Reason::AgesUnknown || mayStillGrow))
+      return Severity::Warning;
     // A pattern knows how many are too many. Where dumps show how they got there, only a bounded one still
     // matters.
     const bool isOpen = isSeries() ? pattern.limit != 0 || verdict.reason == Reason::Expires
@@ -218,115 +228,15 @@ class HolderJudge {
            finding.bytesFreedAlone * 4 < finding.bytesFreedTogether * 3;
   }
 
-  /// The accounts that most of the suspect's members lie below, with their owners.
-  std::set<AccountId> accountsAbove(const Suspect& suspect) const {
-    std::map<AccountId, std::uint64_t> counts;
-    std::uint64_t members = 0;
-    // One owner is a place of its own, whatever the search passed on its way there.
-    if (ledger_.holdingOf(suspect.holder, ledger_.dumps() - 1).starts < kFewOwners) return {};
-    for (const ShapeId shape : suspect.members) {
-      members += tree_.shapes[shape].count;
-      std::set<AccountId> accounts;
-      for (const ShapeId step : shapesAbove(tree_, shape)) accounts.insert(ledger_.accountOf(step));
-      for (const AccountId account : accounts) counts[account] += tree_.shapes[shape].count;
-    }
-    std::set<AccountId> above;
-    for (const auto& [account, count] : counts) {
-      if (count * 2 >= members && account != suspect.account) above.insert(account);
-    }
-    return above;
-  }
-
   /// One dump cannot show that a holder grows only with its owners. If those expire, it takes their verdict.
   bool comesWithPassingOwners(const Suspect& suspect) {
     if (isSeries()) return false;
-    for (const AccountId account : accountsAbove(suspect)) {
+    for (const AccountId account : accountsAbove(inquiry_, suspect)) {
       if (inquiry_.verdicts[account].reason != Reason::Expires) continue;
       inquiry_.verdicts[suspect.account] = inquiry_.verdicts[account];
       return true;
     }
     return false;
-  }
-
-  /// Those above it, and those to which most of its members are booked.
-  std::set<AccountId> accountsAround(const Suspect& suspect) const {
-    constexpr std::size_t kContainersToAsk = 64;
-    const Holding& holding = ledger_.holdingOf(suspect.holder, ledger_.dumps() - 1);
-    const std::uint64_t members = tree_.shapes[suspect.member()].count;
-    std::set<AccountId> around = accountsAbove(suspect);
-    // What its members or its containers refer to may be booked elsewhere.
-    std::vector<ShapeId> asked = suspect.members;
-    std::ranges::copy_if(ledger_.shapesOf(suspect.holder), std::back_inserter(asked), [&](ShapeId shape) {
-      return inquiry_.traits.isContainer(tree_.shapes[shape].type);
-    });
-    std::map<AccountId, std::set<ObjectId>> targets;
-    for (const ShapeId shape : evenSample(asked, kContainersToAsk)) {
-      if (tree_.shapes[shape].count * 4 < members && inquiry_.kindOf(shape) != TypeKind::Array) continue;
-      for (const ObjectId source :
-           evenSample(objectsOf(inquiry_.heap, std::span(&shape, 1)), kContainersToAsk)) {
-        const std::span<const ObjectId> all = inquiry_.snapshot.objects.targetsOf(source);
-        for (std::size_t index = 0; index < all.size(); index += all.size() / kContainersToAsk | 1)
-          targets[ledger_.accountOf(tree_.shapeOf[all[index]])].insert(all[index]);
-      }
-    }
-    const auto sources = std::min<std::uint64_t>(std::max(holding.objects, holding.items), kContainersToAsk);
-    for (const auto& [account, objects] : targets) {
-      if (objects.size() * 3 >= sources && objects.size() > 2) around.insert(account);
-    }
-    return around;
-  }
-
-  /// Holders that lie inside each other, share their members or have one name are one bug.
-  std::vector<Suspect> joinBugs(std::vector<Suspect> suspects) const {
-    std::vector<std::set<AccountId>> around;
-    std::vector<std::string> titles;
-    for (const Suspect& suspect : suspects) {
-      around.push_back(suspects.size() > 1 ? accountsAround(suspect) : std::set<AccountId>{});
-      // One field of a library's generic class is one place, whatever its type arguments.
-      titles.push_back(suspect.isPrograms ? suspect.title() : withoutTypeArguments(suspect.title()));
-    }
-    std::vector<std::size_t> bug(suspects.size());
-    std::iota(bug.begin(), bug.end(), 0);
-    for (std::size_t one = 0; one < suspects.size(); ++one) {
-      for (std::size_t other = 0; other < suspects.size(); ++other) {
-        const bool areKinds = titles[one] == titles[other] && suspects[one].leftovers &&
-                              suspects[one].pattern.isRegistration &&
-                              suspects[one].callback != suspects[other].callback;
-        if (areKinds || suspects[one].account == suspects[other].account) continue;
-        if (titles[one] == titles[other] || around[one].contains(suspects[other].account))
-          std::ranges::replace(bug, std::size_t{bug[one]}, std::size_t{bug[other]});
-      }
-    }
-    // The head of a bug is where a reader can best get at it: the outermost, and the program's own.
-    const auto rank = [&](std::size_t index) {
-      const Suspect& each = suspects[index];
-      const Holding& holding = ledger_.holdingOf(each.holder, ledger_.dumps() - 1);
-      const bool isOutermost = holding.starts * 4 < std::max(holding.objects, holding.items) &&
-                               holding.starts < each.verdict.added;
-      return std::tuple(each.finding.severity == Severity::Leak,
-                        isOutermost && ledger_.holdingOf(each.holder, 0).starts * 2 >= holding.starts,
-                        !each.pattern.isGeneric, each.name.isPrograms,
-                        tree_.holders[each.holder].kind != HolderKind::Links, holding.starts < kFewOwners,
-                        bytesAtStake(each.account));
-    };
-    std::map<std::size_t, std::vector<std::size_t>> groups;
-    for (std::size_t index = 0; index < suspects.size(); ++index) groups[bug[index]].push_back(index);
-    std::vector<Suspect> heads;
-    for (const auto& [id, group] : groups) {
-      const std::size_t head = std::ranges::max(group, {}, rank);
-      for (const std::size_t index : group) {
-        if (index == head) continue;
-        const Suspect& other = suspects[index];
-        suspects[head].followers.push_back(other.account);
-        if (other.title() != suspects[head].title() ||
-            inquiry_.typeNameOf(other.victim()) != inquiry_.typeNameOf(suspects[head].victim()))
-          continue;
-        std::ranges::copy(other.members, std::back_inserter(suspects[head].members));
-        std::ranges::copy(other.victims, std::back_inserter(suspects[head].victims));
-      }
-      heads.push_back(std::move(suspects[head]));
-    }
-    return heads;
   }
 
   Inquiry& inquiry_;

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "analyzer/graph/retention.hpp"
+#include "analyzer/graph/type_totals.hpp"
+#include "analyzer/history/identity.hpp"
 #include "analyzer/holders/shape_path.hpp"
 #include "analyzer/text/figures.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -92,6 +94,17 @@ HolderHistory Inquiry::read(const std::function<std::uint64_t(const Summary&)>& 
        ++dump)
     history.readings.push_back({figure(series.summaries[dump]), 0, series.momentOf(dump)});
   return history;
+}
+
+std::vector<Cohort> Inquiry::cohortsOfNewest(std::string_view typeName, std::uint64_t count) const {
+  const auto& ages = agesOf(heap);
+  if (ages.empty()) return {};
+  std::vector<AgeGroup> groups;
+  for (const ObjectId object :
+       instancesOf(heap, [&](TypeId type) { return snapshot.types[type].name == typeName; }))
+    groups.push_back({.age = ages[object], .objects = 1});
+  std::ranges::sort(groups, {}, &AgeGroup::age);
+  return cohortsOf(snapshot, std::span(groups).first(std::min<std::size_t>(groups.size(), count)));
 }
 
 std::vector<Suspect> Inquiry::takeSymptoms(Finding& finding,

@@ -42,6 +42,8 @@ class Inquiry {
   /// The history of any other figure, for the judge. Of the last dump alone, unless every dump has the fact.
   HolderHistory read(const std::function<std::uint64_t(const Summary&)>& figure,
                      std::optional<Fact> needs = {}) const;
+  /// For a figure that counts some of the objects of a type, taken to be the newest. Empty without ages.
+  std::vector<Cohort> cohortsOfNewest(std::string_view typeName, std::uint64_t count) const;
 
   /// The verdict on each account.
   IdVector<AccountId, Verdict> verdicts;

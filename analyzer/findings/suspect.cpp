@@ -86,7 +86,7 @@ class Examiner {
         suspect_.victims = kind.shapes;
     }
     // Many kinds of thing in one place, a few of each, are no misuse of it.
-    suspect_.isPrograms |= !suspect_.pattern.isGeneric && suspect_.pattern.limit == 0 && members_.weight > 1;
+    suspect_.isPrograms |= !suspect_.pattern.isGeneric && !suspect_.pattern.excuses() && members_.weight > 1;
     suspect_.declaredLimit = declaredLimit();
     return std::move(suspect_);
   }
@@ -276,12 +276,16 @@ class Examiner {
     constexpr std::uint64_t kMostPerKey = 50;
     if (suspect_.leftovers) return suspect_.leftovers->areKeyedByCode;
     if (!namesCode(keyTypeOf(inquiry_.typeNameOf(entry())))) return false;
-    const auto perKey = [&](std::size_t dump) {
-      return inquiry_.ledger.holdingOf(suspect_.holder, dump).objects /
-             std::max<std::uint64_t>(inquiry_.ledger.contentOf(entry(), dump).items, 1);
+    const auto added = [&](const auto& figure) {
+      const std::uint64_t now = figure(inquiry_.ledger.dumps() - 1);
+      return now - std::min(now, goesByGrowth_ ? figure(0) : 0);
     };
-    const std::uint64_t now = perKey(inquiry_.ledger.dumps() - 1);
-    return now <= kMostPerKey && (!goesByGrowth_ || perKey(0) == 0 || now <= 2 * perKey(0));
+    const auto objects = [&](std::size_t dump) {
+      return inquiry_.ledger.holdingOf(suspect_.holder, dump).objects;
+    };
+    const auto keys = [&](std::size_t dump) { return inquiry_.ledger.contentOf(entry(), dump).items; };
+    // A .gcdump does not say how many keys there are.
+    return added(objects) <= kMostPerKey * std::max<std::uint64_t>(added(keys), keys(0) == 0 ? 1 : 0);
   }
 
   /// Whether half of the members belong to dead objects, whose finalizers may release them.
@@ -296,6 +300,14 @@ class Examiner {
       });
     }
     return owned * 2 > members_.weight;
+  }
+
+  /// Whether there are enough weak handles to dead objects for half of the members.
+  bool mayAwaitCollection() const {
+    const std::uint64_t pending = std::ranges::count_if(snapshot_.roots, [&](const Root& root) {
+      return !keepsAlive(root.kind) && isSome(root.object) && !inquiry_.heap.paths().isLive(root.object);
+    });
+    return pending * 2 > members_.weight;
   }
 
   /// The words that `is` can ask for.
@@ -350,6 +362,7 @@ class Examiner {
         {"disposed", holding.disposed * 2 > members_.count},
         {"suspended", isSuspended_},
         {"abandoned", areAbandoned()},
+        {"uncollected", mayAwaitCollection()},
         // A .gcdump makes a root of each dependent value.
         {"dependent", member.via == ReferenceKind::Dependent ||
                           (isHandles && root == RootKind::Other && !snapshot_.provenance.has(Fact::Handles))},

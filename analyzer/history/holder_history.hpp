@@ -24,6 +24,13 @@ struct Cohort {
   double count = 0;
 };
 
+/// The members that had already lasted for a third of a series, two thirds into it. Traffic has gone by then,
+/// so if these leave too, the holder drops its oldest.
+struct Veterans {
+  std::uint64_t count = 0;
+  std::uint64_t stillThere = 0;
+};
+
 /// In a test run: the members that were made while tests ran, and during how many separate tests.
 struct Occasions {
   /// So many show that the same code adds more when it runs again. A table that is filled once may take a
@@ -46,7 +53,15 @@ struct Expectations {
   bool mayWarmUp = false;
   /// By how much the count of a healthy holder may rise. It matters where survival is unknown.
   std::uint64_t swing = 100;
-  std::uint64_t limit = 0;       ///< The most members that it takes, or 0.
+  /// A holder that took in so many bytes on several occasions, and kept them, is past every floor.
+  std::uint64_t heavyBytes = UINT64_MAX;
+  std::uint64_t limit = 0;  ///< The most members that it takes, or 0.
+  /// As many as a high load or a large program explains, or 0. Unlike a limit, it does not excuse a heavy
+  /// holder.
+  std::uint64_t usual = 0;
+  bool isHarmless = false;
+  /// Its members leave in the order in which they came, so none stays behind while later ones go.
+  bool isQueue = false;
   std::uint64_t lifetimeMs = 0;  ///< After which a member goes by itself, or 0.
   /// False where whatever was added should have gone again, however long ago the last one came.
   bool mayLevelOff = true;
@@ -56,6 +71,9 @@ struct HolderHistory {
   std::vector<Reading> readings;  ///< Oldest first. Never empty.
   bool knowsWork = false;
   bool knowsSurvival = false;
+  Veterans veterans;
+  /// Most members go by themselves. The counts leave those out, and the bytes do not.
+  bool hasExpiringMembers = false;
 
   /// One for each snapshot that the recorder took, whether or not its dump is at hand. The first takes in all
   /// that came before it.
@@ -76,6 +94,13 @@ struct HolderHistory {
   bool isSeries() const { return readings.size() > 1; }
   const Reading& first() const { return readings.front(); }
   const Reading& last() const { return readings.back(); }
+  /// By the sampled births, and so by bytes.
+  bool isMostlyBornAfter(std::uint64_t work) const {
+    double balance = 0;
+    for (const Birth& birth : births)
+      balance += static_cast<double>(birth.weight) * (birth.work > work ? 1 : -1);
+    return balance > 0;
+  }
 };
 
 }  // namespace gcdump

@@ -14,6 +14,8 @@ namespace {
 constexpr std::uint64_t kMinMembersPerOwner = 8;
 /// A request or a connection may come with a collection of this size.
 constexpr std::uint64_t kMaxMembersOfNewOwner = 500;
+constexpr std::uint64_t kCrowd = 200;
+constexpr std::uint64_t kManyOwners = 10;
 constexpr std::int64_t kMinOwnGrowth = 3;
 
 std::uint64_t membersOf(const Holding& holding, bool inItems) {
@@ -21,10 +23,20 @@ std::uint64_t membersOf(const Holding& holding, bool inItems) {
   return members - std::min(members, holding.expiring);
 }
 
+/// Whether one owner has half of the members, or very many.
+bool hasCrowdedOwner(const Holding& holding) {
+  const std::uint64_t members = holding.isCountedInItems() ? holding.items : holding.objects;
+  const std::uint64_t farAboveUsual =
+      std::max(kCrowd, kMinMembersPerOwner * members / std::max<std::uint64_t>(holding.starts, 1));
+  return holding.largest >= std::clamp(members / 2, 2 * kMinMembersPerOwner, farAboveUsual);
+}
+
 bool isCrowded(const Holding& holding) {
+  // The length of each owner's one buffer is no crowd.
+  if (holding.objects <= holding.starts && holding.isCountedInItems()) return hasCrowdedOwner(holding);
   const std::uint64_t members = holding.isCountedInItems() ? holding.items : holding.objects;
   return members >= kMinMembersPerOwner * std::max<std::uint64_t>(holding.starts, 2) ||
-         holding.largest >= std::max(2 * kMinMembersPerOwner, members / 2);
+         hasCrowdedOwner(holding);
 }
 
 }  // namespace
@@ -116,6 +128,10 @@ bool Ledger::isPart(HolderId holder) const {
   if (last.isRoot) return false;
   if (!series_.testStarts.empty() && occasionsOf(holder).tests + 1 >= last.starts + Occasions::kRepeated)
     return false;
+  // Parts are born with their owner.
+  if (series_.positions.empty() &&
+      series_.after().census.ageGroupsOf(holder).size() >= last.starts + kMinOwnGrowth)
+    return false;
   const bool inItems = last.isCountedInItems();
   const auto addedSince = [&](const Holding& then) {
     return changeBetween(membersOf(then, inItems), membersOf(last, inItems));
@@ -142,7 +158,13 @@ bool Ledger::isPart(HolderId holder) const {
     if (ownGrowthSince(holdingOf(holder, dump)) >= std::max(kMinOwnGrowth, addedSince(first) / 2))
       return false;
   }
-  return last.starts > first.starts || !isCrowded(last);
+  // Of a library's many engines or containers, the number matters, and not the tables that each comes with.
+  const Holder& place = tree_.holders[holder];
+  if (dumps() == 1 && series_.testStarts.empty() && last.starts >= kManyOwners &&
+      place.kind == HolderKind::Field && isSome(place.field) &&
+      !series_.last.traits().isProgramField(place.field))
+    return !hasCrowdedOwner(last);
+  return last.starts > first.starts ? !hasCrowdedOwner(first) || !hasCrowdedOwner(last) : !isCrowded(last);
 }
 
 void Ledger::book(std::size_t index) {
@@ -222,7 +244,9 @@ HolderHistory Ledger::historyOf(HolderId holder) const {
   const Holding& last = holdingOf(holder, dumps() - 1);
   const AccountId account = accountOfHolder_[holder];
   const bool inItems = last.isCountedInItems();
-  HolderHistory history{.knowsWork = series_.knowsWork(), .finished = last.disposed};
+  HolderHistory history{.knowsWork = series_.knowsWork(),
+                        .hasExpiringMembers = last.expiring > membersOf(last, inItems),
+                        .finished = last.disposed};
   for (std::size_t dump = 0; dump < dumps(); ++dump) {
     history.readings.push_back({membersOf(holdingOf(holder, dump), inItems),
                                 isSome(account) ? accounts_[account].bytes[dump] : 0,
@@ -265,6 +289,21 @@ void Ledger::addSurvival(HolderId holder, HolderHistory& history) const {
         std::min<std::uint64_t>(reading.count, std::llround(scale * static_cast<double>(asOld)));
   }
   history.readings.back().stillThere = history.last().count;
+  if (history.knowsSurvival && dumps() > 2) history.veterans = veteransOf(holder);
+}
+
+Veterans Ledger::veteransOf(HolderId holder) const {
+  const std::size_t middle = (dumps() - 1) * 2 / 3;
+  const std::uint32_t born = dumps_[middle / 2].summary->process.sequence;
+  const auto bornBy = [&](const Dump& dump) {
+    std::uint64_t count = 0;
+    if (!isSome(dump.ownHolder[holder])) return count;
+    const std::uint32_t age = std::min(dump.summary->process.sequence - born, kMaxAge);
+    for (const AgeGroup& group : dump.census().ageGroupsOf(dump.ownHolder[holder]))
+      count += group.age >= age ? group.objects : 0;
+    return count;
+  };
+  return {bornBy(dumps_[middle]), bornBy(dumps_.back())};
 }
 
 void Ledger::addBirths(HolderId holder, HolderHistory& history) const {
@@ -276,11 +315,15 @@ void Ledger::addBirths(HolderId holder, HolderHistory& history) const {
     const SiteWeights& weights = siteWeights_[siteWeights_[recorded.objectSites.values[sample]].place];
     history.births.push_back(recorded.births[sample]);
     // What was loaded at the start says nothing about those that come now.
-    if (recorded.births[sample].work <
-        (history.isSeries() ? history.first().at.work : history.last().at.work / 2))
-      continue;
-    survivals.push_back(static_cast<double>(weights.alive) /
-                        static_cast<double>(std::max<std::uint64_t>(weights.allocated, 1)));
+    const Birth& birth = recorded.births[sample];
+    if (birth.work < std::min(history.first().at.work, history.last().at.work / 2)) continue;
+    const auto cohort = std::ranges::lower_bound(history.cohorts, birth.work, {},
+                                                 [](const Cohort& each) { return each.until.work; });
+    if (cohort != history.cohorts.end() && cohort->count < 2) continue;
+    // This sample was picked for being alive, so only the others of its place tell.
+    if (weights.allocated <= birth.weight) continue;
+    survivals.push_back(static_cast<double>(weights.alive - birth.weight) /
+                        static_cast<double>(weights.allocated - birth.weight));
   }
   std::ranges::sort(history.births, {}, &Birth::work);
   std::ranges::sort(survivals);

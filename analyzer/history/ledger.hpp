@@ -14,6 +14,10 @@ struct Account {
   std::vector<std::uint64_t> bytes;  ///< In each dump.
 
   std::int64_t growth() const { return static_cast<std::int64_t>(bytes.back() - bytes.front()); }
+  /// Its growth, or in one dump its size.
+  std::int64_t bytesAtStake() const {
+    return bytes.size() > 1 ? growth() : static_cast<std::int64_t>(bytes.back());
+  }
 };
 
 /// Each of the groups' objects counts for `scale` members. Empty where the source has no ages.
@@ -58,6 +62,7 @@ class Ledger {
   void book(std::size_t index);
   void sortSamples();
   void addSurvival(HolderId holder, HolderHistory& history) const;
+  Veterans veteransOf(HolderId holder) const;
   void addBirths(HolderId holder, HolderHistory& history) const;
 
   const Series& series_;

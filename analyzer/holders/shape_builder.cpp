@@ -12,6 +12,7 @@ namespace {
 
 /// How many fields below a static or a singleton an object still has it for its anchor.
 constexpr std::uint8_t kAnchorReach = 4;
+constexpr std::size_t kDigitsOfSerial = 3;
 
 std::uint64_t combineKeys(std::uint64_t first, std::uint64_t second) {
   return checksum(std::as_bytes(std::span(&second, 1)), first);
@@ -205,8 +206,12 @@ class ShapeBuilder {
       return {shapeFor(shape, tree_.holderOf(from), 0).first, Way::Inside};
 
     // Without a field, the two types are all that tells one reference of an object from another.
-    const std::uint64_t key =
+    std::uint64_t key =
         isSome(field) ? fieldKey(field) : combineKeys(typeKey(owner) + raw(reference.kind), typeKey(type));
+    // Where a field takes any object, one owner's list must not be counted with the values of all others.
+    if (isSome(field) && snapshot_.fields[field].typeName == "System.Object" && traits_.isContainer(type) &&
+        snapshot_.types[type].kind != TypeKind::Delegate)
+      ++key;
     Holder holder{key, key, HolderKind::Field, field};
     std::uint8_t reach = above.reach == 0 ? 0 : above.reach - 1;
     if (isSome(declaring) && (type == owner || type == declaring)) {
@@ -254,11 +259,17 @@ class ShapeBuilder {
 
   std::uint64_t fieldKey(FieldId field) {
     if (!isSome(field)) return 0;
-    if (fieldKeys_[field] == 0) {
-      const Field& named = snapshot_.fields[field];
-      fieldKeys_[field] = nameKey(named.name, isSome(named.declaringType) ? typeKey(named.declaringType) : 0);
-    }
-    return fieldKeys_[field];
+    if (fieldKeys_[field] != 0) return fieldKeys_[field];
+    const Field& named = snapshot_.fields[field];
+    if (!isSome(named.declaringType)) return fieldKeys_[field] = nameKey(named.name);
+    const Type& owner = snapshot_.types[named.declaringType];
+    const std::size_t digits = named.name.size() - (named.name.find_last_not_of("0123456789") + 1);
+    if (digits < kDigitsOfSerial || named.name.starts_with('<'))
+      return fieldKeys_[field] = nameKey(named.name, typeKey(named.declaringType));
+    // Generated code that fills one numbered field after another uses them as one collection.
+    std::string unnumbered = owner.name + '.' + named.name;
+    std::erase_if(unnumbered, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return fieldKeys_[field] = nameKey(unnumbered);
   }
 
   void countUses(ShapeId id, Way way, std::uint64_t uses) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "analyzer/report/findings_report.hpp"
 #include "analyzer/report/wording.hpp"
 #include "analyzer/text/escape.hpp"
@@ -64,6 +66,12 @@ std::string concludeFromOne(const Series& series, const Diagnosis& diagnosis, bo
   }
   if (hasLeak || dump.process.hasCrashed) return "";
   if (series.summaries.size() > 1) return "These dumps cannot show growth, so only the last one was judged.";
+  const auto mayGrow = [](const LedgerRow& row) {
+    const Verdict& verdict = row.grounds.verdict;
+    return verdict.state() == State::Accumulating || (verdict.isSuspect() && !row.finding.empty());
+  };
+  if (std::ranges::any_of(diagnosis.ledger | std::views::take(kRowsShown), mayGrow))
+    return "No leak is proven, but some holders may grow. `gcdump diff` with a later dump would tell.";
   return dump.provenance.has(Fact::Ages)
              ? "Nothing is seen to accumulate. A slow leak shows sooner in `gcdump diff` with a later dump."
              : "This dump does not show what grows. Take another later, and run `gcdump diff`.";

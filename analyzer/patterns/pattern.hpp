@@ -51,12 +51,14 @@ struct Pattern {
   std::string victim;
 
   std::uint64_t limit = 0;
+  std::uint64_t usual = 0;  ///< As many as a high load or a large program explains.
   std::uint64_t lifetimeMs = 0;
   /// So many members deserve a warning even where they are not seen to accumulate. 0 for never.
   std::uint64_t warnFrom = 0;
   /// It only describes a kind of collection, and does not know that growth there is a fault.
   bool isGeneric = false;
   bool isOnlyWarning = false;
+  bool isHarmless = false;
   /// Its members stay until they are taken out again, so no cache is made of them.
   bool isRegistration = false;
   /// Where it was checked.
@@ -64,6 +66,8 @@ struct Pattern {
   bool isBuiltIn = false;
 
   bool matches(const Description& description) const;
+  /// Whether the row says what stops the growth, and not what is wrong with it.
+  bool excuses() const { return limit != 0 || usual != 0 || isHarmless; }
 };
 
 const std::vector<Pattern>& builtInPatterns();

@@ -25,8 +25,9 @@ std::string placeOf(const toml::source_region& source) {
 }
 
 Pattern patternIn(const toml::node& node, const Words& rules) {
-  Words keys = {"rule",     "says",      "calls",   "holder",     "advice",       "victim", "limit",
-                "lifetime", "warn_from", "generic", "only_warns", "registration", "package"};
+  Words keys = {"rule",      "says",    "calls",      "holder",       "advice",
+                "victim",    "limit",   "usual",      "harmless",     "lifetime",
+                "warn_from", "generic", "only_warns", "registration", "package"};
   keys.insert(keys.end(), kAspectNames.begin(), kAspectNames.end());
   const SettingsTable table(node, "pattern", keys);
   Pattern pattern{.rule = table.text("rule"),
@@ -36,9 +37,11 @@ Pattern patternIn(const toml::node& node, const Words& rules) {
                   .advice = table.text("advice"),
                   .victim = table.text("victim"),
                   .limit = table.amount("limit", parseCount),
+                  .usual = table.amount("usual", parseCount),
                   .warnFrom = table.amount("warn_from", parseCount),
                   .isGeneric = table.flag("generic"),
                   .isOnlyWarning = table.flag("only_warns"),
+                  .isHarmless = table.flag("harmless"),
                   .isRegistration = table.flag("registration"),
                   .package = table.text("package")};
   if (table.find("lifetime") != nullptr)

@@ -57,6 +57,8 @@ std::string reasonOf(const Grounds& grounds) {
       return survivalOf(grounds);
     case Reason::CountRises:
       return "it grew by more than a healthy holder swings";
+    case Reason::BytesRise:
+      return "what it holds got larger from dump to dump, without slowing down";
     case Reason::BornAllAlong:
       return fmt::format("about {} came steadily over the last {}, and stayed", added,
                          formatDuration(grounds.spanMs));
@@ -74,6 +76,8 @@ std::string reasonOf(const Grounds& grounds) {
       return "it grew, but hardly in the last interval";
     case Reason::MayBeLoading:
       return "its members came in one stretch, as when they are loaded";
+    case Reason::MayBeReplacing:
+      return "most members date from the start, and the later ones may only have replaced others";
     case Reason::MembersGrew:
       return "it has no more members, but they got larger";
     case Reason::Replaced:
@@ -85,6 +89,10 @@ std::string reasonOf(const Grounds& grounds) {
     case Reason::UnderLimit:
       return fmt::format("it has {} of at most {}", formatCount(grounds.members),
                          formatCount(grounds.verdict.limit));
+    case Reason::Usual:
+      return fmt::format("it has {}, which is not unusual for its kind", formatCount(grounds.members));
+    case Reason::Harmless:
+      return "it only mirrors what is held elsewhere, or waits for a collection";
     case Reason::Expires:
       return "its members expire, and have not had the time";
     case Reason::Unchanged:

@@ -1,7 +1,6 @@
 // Assemblies that are emitted or loaded again and again, and can never be unloaded.
 #include <fmt/core.h>
 
-#include "analyzer/history/identity.hpp"
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/figures.hpp"
 
@@ -12,19 +11,6 @@ namespace {
 constexpr std::uint64_t kSwingOfEmitted = 20;
 constexpr std::uint64_t kSwingOfLoaded = 5;
 constexpr std::uint64_t kMinStandingAssemblies = 500;
-
-/// An assembly is as old as the object that stands for it.
-std::vector<Cohort> cohortsOfAssemblies(const Inquiry& inquiry) {
-  const auto& ages = agesOf(inquiry.heap);
-  if (ages.empty() || inquiry.ledger.dumps() > 1) return {};
-  std::vector<AgeGroup> groups;
-  const auto isAssembly = [&](TypeId type) {
-    return inquiry.snapshot.types[type].name == "System.Reflection.RuntimeAssembly";
-  };
-  for (const ObjectId assembly : instancesOf(inquiry.heap, isAssembly))
-    groups.push_back({.age = ages[assembly], .objects = 1});
-  return cohortsOf(inquiry.snapshot, groups);
-}
 
 void checkAssemblies(Inquiry& inquiry) {
   const Snapshot& snapshot = inquiry.snapshot;
@@ -47,7 +33,8 @@ void checkAssemblies(Inquiry& inquiry) {
                   .count = surplus.last().count};
   const std::uint64_t swing = areLoaded ? kSwingOfLoaded : kSwingOfEmitted;
   // The ages are those of all assemblies, and ordinary ones go on being loaded for a while.
-  if (finding.count >= swing) surplus.cohorts = cohortsOfAssemblies(inquiry);
+  if (finding.count >= swing)
+    surplus.cohorts = inquiry.cohortsOfNewest("System.Reflection.RuntimeAssembly", finding.count);
   if (!judgeFigure(surplus, swing, finding) && (surplus.isSeries() || finding.count < kMinStandingAssemblies))
     return;
   // Each assembly leaves traces in the caches of whatever made it.

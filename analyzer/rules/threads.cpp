@@ -1,6 +1,8 @@
 // Threads that start and never end.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "analyzer/graph/retention.hpp"
 #include "analyzer/rules/rule.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -38,7 +40,7 @@ std::optional<Finding> judgeThreads(const std::string& job, const HolderHistory&
       .advice =
           "End a thread when its owner is done, or run the work as tasks that await instead of blocking."};
   const bool areTooMany =
-      threads.isSeries() ? judgeFigure(threads, swing, finding) : finding.count >= kMinStandingThreads;
+      judgeFigure(threads, swing, finding) || (!threads.isSeries() && finding.count >= kMinStandingThreads);
   return areTooMany ? std::optional(finding) : std::nullopt;
 }
 
@@ -62,19 +64,48 @@ std::vector<Root> localsOfJob(const Inquiry& inquiry, const std::string& job) {
   return locals;
 }
 
-std::vector<Finding> judgeJobs(const Inquiry& inquiry) {
+/// The leak whose members the threads work for, as a client's threads do, or null. Most threads then have a
+/// local that is booked to it.
+Suspect* ownerOfThreads(Inquiry& inquiry, const std::vector<Root>& locals, const HolderHistory& threads) {
+  for (Suspect& suspect : inquiry.suspects) {
+    if (suspect.finding.severity != Severity::Leak || isPerThread(inquiry, suspect, threads) ||
+        inquiry.rootKindOf(suspect.member()) == RootKind::Stack)
+      continue;
+    std::set<ThreadId> served;
+    std::set<ObjectId> objects;
+    for (const Root& local : locals) {
+      if (std::ranges::count(suspect.finding.accounts,
+                             inquiry.ledger.accountOf(inquiry.tree.shapeOf[local.object])) == 0)
+        continue;
+      served.insert(local.thread);
+      objects.insert(local.object);
+    }
+    if (std::min(served.size(), objects.size()) * 2 > threads.last().count) return &suspect;
+  }
+  return nullptr;
+}
+
+std::vector<Finding> judgeJobs(Inquiry& inquiry) {
   std::vector<Finding> findings;
   for (const Tally& job : inquiry.series.after().tallies.threadsByJob) {
     // Such a thread refers to its watcher weakly, and ends soon after that has died.
     if (job.name.starts_with("System.IO.FileSystemWatcher")) continue;
-    const HolderHistory threads =
+    HolderHistory threads =
         inquiry.read([&](const Summary& summary) { return countOf(summary.tallies.threadsByJob, job.name); });
+    // The ages are those of all threads.
+    if (job.count * 4 >= inquiry.snapshot.threads.size() * 3)
+      threads.cohorts = inquiry.cohortsOfNewest(kThreadType, job.count);
     const bool isUnknown = job.name == methodName(inquiry.snapshot, kNone<MethodId>);
     std::optional<Finding> finding = judgeThreads(
         isUnknown ? "" : job.name, threads,
         isUnknown || job.name.starts_with("System.") ? kSwingOfRuntimesThreads : kSwingOfThreads);
     if (!finding) continue;
     const std::vector<Root> locals = localsOfJob(inquiry, job.name);
+    if (Suspect* owner = ownerOfThreads(inquiry, locals, threads)) {
+      owner->finding.notes.push_back(
+          fmt::format("With them came {} {}, each with a native stack.", finding->count, finding->holder));
+      continue;
+    }
     std::vector<ObjectId> held(locals.size());
     std::ranges::transform(locals, held.begin(), &Root::object);
     finding->bytes = retentionOf(inquiry.heap, held).retainedBytes;

@@ -11,6 +11,7 @@ enum class State : std::uint8_t { Accumulating, Unclear, TurningOver, Levelled, 
 enum class Reason : std::uint8_t {
   OldOnesStay,
   CountRises,
+  BytesRise,
   BornAllAlong,
   SomeAlwaysStay,
   LeftByTests,
@@ -19,6 +20,7 @@ enum class Reason : std::uint8_t {
   SurvivalUnknown,
   Paused,
   MayBeLoading,
+  MayBeReplacing,
   MembersGrew,
 
   Replaced,
@@ -27,6 +29,8 @@ enum class Reason : std::uint8_t {
   Slowed,
 
   UnderLimit,
+  Usual,
+  Harmless,
   Expires,
 
   Unchanged,
@@ -46,6 +50,7 @@ struct Verdict {
   /// How fast the holder's bytes grew since then. 0 where the time is unknown.
   double bytesPerMinute = 0;
   std::uint64_t limit = 0;  ///< As expected.
+  bool isHeavy = false;     ///< See Expectations::heavyBytes.
 
   State state() const;
   bool isLeak() const { return state() == State::Accumulating && !isBelowFloor; }

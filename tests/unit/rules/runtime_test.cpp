@@ -90,6 +90,19 @@ TEST_CASE("threads are counted by the program's method that they run") {
         Lines{"leak piling-threads threads in Shop.Worker.Run: 35 System.Threading.Thread"});
 }
 
+TEST_CASE("threads that work for the members of a leak are a part of it") {
+  const auto findings =
+      diagnoseSizes({10, 210}, [](HeapBuilder& heap, std::size_t size) {
+        const std::vector<ObjectId> clients = heap.objects("Shop.Client", size);
+        for (const ObjectId client : clients)
+          addLocal(heap, heap.snapshot().threads.add({}), heap.method("Shop.Client", "Watch"), client);
+        heap.addStatic("Shop.Registry", "Clients", heap.list("Shop.Client", clients));
+      }).findings;
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0].holder == "Shop.Registry.Clients");
+  CHECK(findings[0].notes.at(0).find("210 threads in Shop.Client.Watch") != std::string::npos);
+}
+
 TEST_CASE("a busy thread pool and stopping file watchers are no leak") {
   CHECK(headlines({5, 35}, threadsIn("System.Threading.PortableThreadPool.WorkerThread", "Shop.Request"))
             .empty());

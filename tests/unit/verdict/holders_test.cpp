@@ -108,6 +108,52 @@ TEST_CASE("a pool may fill, but a registry that is called a pool may not") {
   CHECK(inPool("System.Collections.Generic.Dictionary<System.Int32, System.Session>").size() == 1);
 }
 
+TEST_CASE("numbered statics that are filled one after another are one holder") {
+  CHECK(headlines({20, 220}, [](HeapBuilder& heap, std::size_t size) {
+          for (std::size_t index = 0; index < size; ++index)
+            heap.addStatic("App.Storage", "Slot" + std::to_string(1000 + index), heap.object("App.Context"));
+        }) == Lines{"leak growth App.Storage.Slot1000: 220 App.Context"});
+}
+
+TEST_CASE("a table by type is bounded by the code only while it gains types") {
+  const auto table = [](bool gainsKeys) {
+    return headlines({100, 1300}, [&](HeapBuilder& heap, std::size_t size) {
+      const ObjectId dictionary =
+          heap.object("System.Collections.Generic.Dictionary<System.Type, App.Job>",
+                      {{"_entries", heap.array("App.Job", heap.objects("App.Job", size))}});
+      heap.setFact(dictionary, FieldFact::Count, gainsKeys ? size : 100);
+      heap.addStatic("App.Storage", "ByType", dictionary);
+    });
+  };
+  CHECK(table(true).empty());
+  CHECK(table(false).size() == 1);
+}
+
+TEST_CASE("weak references are a leak once a collection has cleared them") {
+  const bool areCleared = GENERATE(true, false);
+  const auto findings = findingsOver({100, 1100}, [&](HeapBuilder& heap, std::size_t size) {
+    for (const ObjectId target : heap.objects("App.Listener", size))
+      heap.addRoot(RootKind::WeakShortHandle, areCleared ? kNone<ObjectId> : target);
+    heap.addStatic("App.Bus", "Listeners",
+                   heap.list("System.WeakReference", heap.objects("System.WeakReference", size)));
+  });
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0].severity == (areCleared ? Severity::Leak : Severity::Warning));
+}
+
+TEST_CASE("in one dump, the buffers and tables of many owners are booked to whoever holds those") {
+  const Diagnosis diagnosis = diagnoseSizes({40}, [](HeapBuilder& heap, std::size_t size) {
+    const std::vector<ObjectId> engines = heap.objects("System.Engine", size);
+    for (const ObjectId engine : engines) {
+      heap.set(engine, "_buffer", heap.object("System.Byte[]", 20'000));
+      heap.set(engine, "_table", heap.list("System.Rule", heap.objects("System.Rule", 50)));
+    }
+    heap.addStatic("App.Main", "Engines", heap.list("System.Engine", engines));
+  });
+  CHECK(diagnosis.ledger.size() == 1);
+  CHECK(diagnosis.ledger.at(0).holder == "App.Main.Engines");
+}
+
 TEST_CASE("a library's list is named after the program's field and type") {
   CHECK(headlines({5, 105}, [](HeapBuilder& heap, std::size_t size) {
           ObjectId next = kNone<ObjectId>;
@@ -169,10 +215,20 @@ TEST_CASE("a service of a container is a singleton, however the container is rea
 
 TEST_CASE("a bounded thing is a leak once it is past its bound") {
   const Scenario scenario = [](HeapBuilder& heap, std::size_t size) {
+    heap.addStatic("System.Buffers.SharedArrayPool", "s_arrays",
+                   heap.list("System.Rented", heap.objects("System.Rented", size)));
+  };
+  CHECK(diagnoseSizes({100, 5000}, scenario).ledger.at(0).grounds.verdict.state() == State::Bounded);
+  CHECK(headlines({100, 30'000}, scenario).size() == 1);
+}
+
+TEST_CASE("a cache of the runtime's is excused only while it is a small part of the growth") {
+  const Scenario scenario = [](HeapBuilder& heap, std::size_t size) {
     heap.addStatic("System.Text.RegularExpressions.RegexCache", "s_cache",
                    heap.list("System.Regex", heap.objects("System.Regex", size)));
   };
-  CHECK(diagnoseSizes({100, 5000}, scenario).ledger.at(0).grounds.verdict.state() == State::Bounded);
+  CHECK(diagnoseSizes({100, 2000}, scenario).ledger.at(0).grounds.verdict.state() == State::Bounded);
+  CHECK(diagnoseSizes({100, 5000}, scenario).ledger.at(0).grounds.verdict.state() == State::Unclear);
   CHECK(headlines({100, 30'000}, scenario).size() == 1);
 }
 

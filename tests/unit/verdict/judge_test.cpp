@@ -132,5 +132,58 @@ TEST_CASE("a cache that has stopped filling under the same load is no leak") {
         State::Levelled);
 }
 
+TEST_CASE("a few heavy members that come on every occasion are past the floor, and past what is usual") {
+  HolderHistory history = keeping({2, 2, 2, 2, 2}, std::vector<std::uint64_t>(5, 50));
+  CHECK_FALSE(judge(history).isLeak());
+  history.expected = {.heavyBytes = 800, .usual = 1000};
+  CHECK(judge(history).isLeak());
+  history.expected.limit = 10;
+  CHECK(judge(history).state() == State::Bounded);
+
+  HolderHistory peaks = keeping({20, 0, 30, 0, 30}, std::vector<std::uint64_t>(5, 50));
+  peaks.expected = {.heavyBytes = 100'000, .usual = 1000};
+  CHECK(judge(peaks).reason == Reason::Usual);
+  peaks.expected.heavyBytes = 800;
+  CHECK(judge(peaks).state() == State::Unclear);
+}
+
+TEST_CASE("bytes that keep rising are a leak, though the members stay as many") {
+  const auto weighing = [](const std::vector<std::uint64_t>& megabytes) {
+    HolderHistory history = counted(std::vector<std::uint64_t>(megabytes.size(), 1));
+    for (std::size_t dump = 0; dump < megabytes.size(); ++dump)
+      history.readings[dump].bytes = megabytes[dump] << 20;
+    history.expected = {.heavyBytes = 1 << 20, .usual = 1000};
+    return history;
+  };
+  CHECK(judge(weighing({16, 32, 48, 48, 64})).isLeak());
+  CHECK(judge(weighing({16, 32})).state() == State::Unclear);
+  CHECK_FALSE(judge(weighing({16, 32, 48, 64, 65, 65, 65, 65})).isLeak());
+  HolderHistory cache = weighing({16, 32, 48, 64});
+  cache.hasExpiringMembers = true;
+  CHECK_FALSE(judge(cache).isLeak());
+}
+
+TEST_CASE("one dump cannot tell a table whose values are replaced from one that grows") {
+  HolderHistory history = keeping({2500, 60, 50, 70, 60, 50, 70, 60}, std::vector<std::uint64_t>(8, 50));
+  history.readings = {history.last()};
+  CHECK(judge(history).reason == Reason::MayBeReplacing);
+}
+
+TEST_CASE("a short flat stretch does not clear what the ages show") {
+  HolderHistory history = keeping({20, 20, 20, 20, 20, 20, 20, 2}, std::vector<std::uint64_t>(8, 50));
+  history.readings.erase(history.readings.begin(), history.readings.end() - 2);
+  CHECK(judge(history).isLeak());
+}
+
+TEST_CASE("a holder that loses even its long-standing members has no sediment") {
+  HolderHistory history = layered({23, 39, 55, 70, 86, 100, 116, 120}, {10, 10, 10, 15, 15, 20, 20, 20});
+  REQUIRE(judge(history).reason == Reason::SomeAlwaysStay);
+  history.expected.isQueue = true;
+  CHECK_FALSE(judge(history).isLeak());
+  history.expected.isQueue = false;
+  history.veterans = {50, 30};
+  CHECK_FALSE(judge(history).isLeak());
+}
+
 }  // namespace
 }  // namespace gcdump
