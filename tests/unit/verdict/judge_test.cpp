@@ -176,7 +176,7 @@ TEST_CASE("a short flat stretch does not clear what the ages show") {
 }
 
 TEST_CASE("a holder that loses even its long-standing members has no sediment") {
-  HolderHistory history = layered({23, 39, 55, 70, 86, 100, 116, 120}, {10, 10, 10, 15, 15, 20, 20, 20});
+  HolderHistory history = layered({23, 39, 55, 90, 96, 100, 116, 120}, {10, 10, 10, 12, 15, 20, 20, 23});
   REQUIRE(judge(history).reason == Reason::SomeAlwaysStay);
   history.expected.isQueue = true;
   CHECK_FALSE(judge(history).isLeak());
