@@ -55,7 +55,7 @@ class Examiner {
       // An event's own delegate only lists the others.
       if (!shapes.empty() && std::ranges::any_of(snapshot_.objects.targetsOf(member), isArray)) continue;
       const ObjectId caller = callerNear(member);
-      byMethod[isSome(caller) ? methodCalledBy(caller) : ""].push_back(member);
+      byMethod[isSome(caller) ? methodCalledBy(caller) : librarysCallbackOf(member)].push_back(member);
     }
     std::vector<std::vector<ObjectId>> groups(1);
     for (auto& [method, members] : byMethod) {
@@ -95,6 +95,7 @@ class Examiner {
   TypeId typeOf(ShapeId shape) const { return tree_.shapes[shape].type; }
   const Type& typeOf(const Kind& kind) const { return snapshot_.types[typeOf(kind.shapes.front())]; }
   ShapeId entry() const { return tree_.entryOf(suspect_.member()); }
+  bool isOfMember(const Shape& shape) const { return std::ranges::count(members_.shapes, shape.parent) != 0; }
 
   /// What an array has room for, if it is never replaced by a longer one: its field is read-only, or it had
   /// this length while it was less than half full, which one that doubles never is. Else 0.
@@ -210,6 +211,13 @@ class Examiner {
       suspect_.victims = own->shapes;
       return;
     }
+    // One kind of a library's timers is known by its state.
+    for (const Kind& kind : carried_) {
+      const Shape& shape = tree_.shapes[kind.shapes.front()];
+      if (!share_.empty() && isOfMember(shape) && isSome(shape.field) &&
+          snapshot_.fields[shape.field].name == "_state")
+        suspect_.victims = kind.shapes;
+    }
   }
 
   /// Empty unless the object is a delegate to the program's own code, or such a method that is suspended.
@@ -226,6 +234,15 @@ class Examiner {
     const auto [known, isNew] = suspendedMethods_.try_emplace(type);
     if (isNew && traits_.isProgramName(method)) known->second = method;
     return known->second;
+  }
+
+  /// Tells a library's heartbeats from its timeouts, which come and go beside them.
+  std::string librarysCallbackOf(ObjectId member) const {
+    for (const ObjectId target : snapshot_.objects.targetsOf(member)) {
+      const MethodId* method = snapshot_.details.delegateMethods.find(target);
+      if (method != nullptr && isSome(*method)) return methodName(snapshot_, *method);
+    }
+    return "";
   }
 
   /// The object that calls the program, among those that only this member leads to. kNone if there is none.
@@ -400,7 +417,11 @@ class Examiner {
     add(Aspect::Member, typeOf(suspect_.member()));
     add(Aspect::Under, typeOf(suspect_.member()));
     add(Aspect::Under, first.type);
-    for (const Kind& kind : carried_) add(Aspect::Carries, typeOf(kind.shapes.front()));
+    for (const Kind& kind : carried_) {
+      const Shape& shape = tree_.shapes[kind.shapes.front()];
+      add(Aspect::Carries, shape.type);
+      if (isOfMember(shape)) add(Aspect::RefersTo, shape.type);
+    }
     for (const Kind& kind : beside_) add(Aspect::Carries, typeOf(kind.shapes.front()));
     ShapeId above = first.parent;
     for (std::size_t owners = 0; owners < kOwnersAbove && isSome(above); above = tree_.shapes[above].parent) {
@@ -439,7 +460,9 @@ std::vector<Suspect> examineEachKind(const Inquiry& inquiry, HolderId holder) {
   const Suspect whole = examine(inquiry, holder);
   if (!whole.leftovers || !(whole.pattern.isRegistration || whole.pattern.rule == "timer")) return {whole};
   std::vector<std::vector<ObjectId>> groups = Examiner(inquiry, holder).groupByCallback(whole);
-  if (groups.size() < 2) return {whole};
+  // A library's timers must read the same with and without a timeout that happens to run beside them.
+  const bool areLibrarysTimers = whole.pattern.rule == "timer" && whole.callback.empty();
+  if (groups.size() < (areLibrarysTimers ? 1 : 2)) return {whole};
   std::vector<Suspect> kinds;
   kinds.reserve(groups.size());
   for (std::vector<ObjectId>& group : groups)

@@ -10,9 +10,9 @@
 namespace gcdump {
 
 /// What a row can ask about a holder.
-enum class Aspect : std::uint8_t { Is, Name, Field, Owner, Inside, Member, Carries, Under, Dead };
-inline constexpr std::array kAspectNames = {"is",     "name",    "field", "owner", "inside",
-                                            "member", "carries", "under", "dead"};
+enum class Aspect : std::uint8_t { Is, Name, Field, Owner, Inside, Member, RefersTo, Carries, Under, Dead };
+inline constexpr std::array kAspectNames = {"is",     "name",      "field",   "owner", "inside",
+                                            "member", "refers_to", "carries", "under", "dead"};
 
 /// A holder, as far as rows can ask about it.
 class Description {

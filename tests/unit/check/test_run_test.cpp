@@ -220,6 +220,51 @@ TEST_CASE("Each kind of subscriber is a finding of its own, so a known one hides
   CHECK(judgement.findings[1].finding.count == 7);
 }
 
+/// Timers of a library, as the runtime links them. Each calls a method of its state's class.
+void startTimers(RunHeap& heap, const std::vector<std::pair<std::string, IdRange<std::size_t>>>& kinds) {
+  ObjectId next = kNone<ObjectId>;
+  for (const auto& [kind, tests] : kinds) {
+    const std::string& state = kind;
+    const ObjectId callback = heap.callback(state, "OnTimer", heap.object("System.Object"));
+    heap.leftBy(tests, [&](std::size_t) {
+      const ObjectId owner = heap.object(state);
+      if (state.ends_with("Heartbeat"))
+        heap.set(owner, "_stop", heap.object("System.Threading.CancellationTokenSource"));
+      const ObjectId timer =
+          heap.object("System.Threading.TimerQueueTimer", {{"_timerCallback", callback}, {"_state", owner}});
+      heap.set(timer, "_next", std::exchange(next, timer));
+      return timer;
+    });
+  }
+  heap.addStatic("System.Threading.TimerQueue", "Instances",
+                 heap.array("System.Threading.TimerQueue",
+                            {heap.object("System.Threading.TimerQueue", {{"_shortTimers", next}})}));
+}
+
+TEST_CASE("A library's heartbeats are the same leak, however many timeouts run beside them") {
+  const std::string heartbeat = "System.Threading.Limiting.Heartbeat";
+  std::set<std::string> fingerprints;
+  for (const std::size_t timeouts : {0, 1, 4, 16, 40}) {
+    INFO(timeouts);
+    const Judgement judgement = judgeRunOf(40, [&](RunHeap& heap) {
+      startTimers(heap, {{heartbeat, {0, 16}}, {"System.Threading.CancellationTokenSource", {0, timeouts}}});
+    });
+    REQUIRE(leaksIn(judgement) == Names{"System.Threading.TimerQueue"});
+    CHECK(judgement.findings[0].finding.type == heartbeat);
+    CHECK(judgement.findings[0].finding.count == 16);
+    fingerprints.insert(judgement.findings[0].finding.fingerprint());
+  }
+  CHECK(fingerprints.size() == 1);
+}
+
+TEST_CASE("Timeouts that outlast the tests do not fail the run") {
+  const Judgement judgement = judgeRunOf(40, [](RunHeap& heap) {
+    startTimers(heap, {{"System.Threading.CancellationTokenSource", {0, 40}}});
+  });
+  REQUIRE(judgement.findings.size() == 1);
+  CHECK(judgement.findings[0].finding.severity == Severity::Warning);
+}
+
 TEST_CASE("A finding is never headed \"other roots\"") {
   for (const bool isOfThread : {false, true}) {
     const auto holderOf = [&](const std::function<ObjectId(RunHeap&)>& rooted) {
