@@ -27,6 +27,20 @@ void markEvents(const LoadedType& type, metadata::TypeArguments context, std::ve
   }
 }
 
+/// What a type's full name and its name in metadata have in common: "Entry" of both "Map<K, V>.Entry<T>" and
+/// "Entry`1".
+std::string stemOf(std::string_view name) {
+  std::string stem;
+  int depth = 0;
+  for (const char letter : name) {
+    depth += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
+    if (depth > 0 || letter == '>') continue;
+    stem += letter;
+    if (letter == '.') stem.clear();
+  }
+  return stem.substr(0, stem.find('`'));
+}
+
 }  // namespace
 
 bool LoadedType::isNamed(std::string_view nameWithoutArguments) const {
@@ -157,18 +171,30 @@ const LoadedField* TypeSystem::findField(const LoadedType& type, std::string_vie
 const LoadedType* TypeSystem::layoutOf(const LoadedField& field, const LoadedType& owner) {
   const LoadedType* given = find(field.structType);
   if (given != nullptr && given->name->layoutKey == field.type->layoutKey) return given;
-  if (!std::exchange(hasIndexedStructs_, true)) {
-    for (const Address handle : listedTypes_) {
-      const LoadedType* type = memory_.read<MethodTableHead>(handle).isValueType() ? find(handle) : nullptr;
-      if (type != nullptr) structsByLayout_.emplace(type->name->layoutKey, type);
-    }
-  }
+  nameStructsLike(field.type->layoutKey);
   // Assemblies may each have a struct of the same name.
   const auto [first, last] = structsByLayout_.equal_range(field.type->layoutKey);
   const auto own =
       std::find_if(first, last, [&](const auto& entry) { return entry.second->module == owner.module; });
   if (first == last) return given;
   return (own != last ? own : first)->second;
+}
+
+/// Naming every struct would take a sixth of the time of a small heap's dump.
+void TypeSystem::nameStructsLike(std::string_view name) {
+  if (!std::exchange(hasListedStructs_, true)) {
+    for (const Address handle : listedTypes_) {
+      const auto type =
+          memory_.read<MethodTableHead>(handle).isValueType() ? runtime_.type(handle) : std::nullopt;
+      const auto module = type ? modulesByAddress_.find(type->module) : modulesByAddress_.end();
+      if (!type || module == modulesByAddress_.end()) continue;
+      unnamedStructs_[stemOf(module->second->definitions.text(type->token, metadata::kTypeName))].push_back(
+          handle);
+    }
+  }
+  for (const Address handle : std::exchange(unnamedStructs_[stemOf(name)], {})) {
+    if (const LoadedType* type = find(handle)) structsByLayout_.emplace(type->name->layoutKey, type);
+  }
 }
 
 std::vector<const LoadedType*> TypeSystem::chainOf(const LoadedType& type) {

@@ -74,6 +74,7 @@ class TypeSystem {
   void addModule(RuntimeModule description);
   const LoadedType* find(Address handle, int depth);
   metadata::TypeNamePtr nameOf(LoadedType& type, int depth);
+  void nameStructsLike(std::string_view name);
 
   const Memory& memory_;
   Runtime& runtime_;
@@ -85,7 +86,9 @@ class TypeSystem {
   std::unordered_map<Address, std::optional<LoadedType>> types_;
   std::unordered_map<Address, std::vector<LoadedField>> fields_;
   std::multimap<std::string_view, const LoadedType*> structsByLayout_;
-  bool hasIndexedStructs_ = false;
+  /// By the stems of their names. They move to `structsByLayout_` when one of that stem is asked for.
+  std::unordered_map<std::string, std::vector<Address>> unnamedStructs_;
+  bool hasListedStructs_ = false;
 };
 
 }  // namespace gcdump

@@ -10,10 +10,11 @@ constexpr std::size_t kMaxEnclosingTypes = 64;
 }  // namespace
 
 // Emitted modules leave these two tables unsorted, so they are indexed rather than searched.
-Definitions::Definitions(Bytes root) : Tables(root) {
+Definitions::Definitions(Bytes root) : Tables(root), enclosingTypes_(rowCount(Table::TypeDef) + 1) {
   for (std::uint32_t row = 1; row <= rowCount(Table::NestedClass); ++row) {
     const Token nesting = makeToken(Table::NestedClass, row);
-    enclosingTypes_[value(nesting, kNestedType)] = value(nesting, kEnclosingType);
+    const std::uint32_t nested = rowOf(value(nesting, kNestedType));
+    if (nested < enclosingTypes_.size()) enclosingTypes_[nested] = value(nesting, kEnclosingType);
   }
   for (std::uint32_t row = 1; row <= rowCount(Table::EventMap); ++row) {
     const Token map = makeToken(Table::EventMap, row);
@@ -29,8 +30,8 @@ std::vector<std::string> Definitions::nestedNames(Token type) const {
     if (name.empty()) break;
     const std::string_view space = text(type, isReference ? kTypeRefNamespace : kTypeNamespace);
     names.insert(names.begin(), std::string(space).append(space.empty() ? "" : ".").append(name));
-    const auto enclosing = enclosingTypes_.find(type);
-    type = enclosing != enclosingTypes_.end() ? enclosing->second : value(type, kTypeRefScope);
+    // A type that has a name is within its table.
+    type = isReference ? value(type, kTypeRefScope) : enclosingTypes_[rowOf(type)];
   }
   return names;
 }

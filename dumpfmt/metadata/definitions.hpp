@@ -28,7 +28,8 @@ class Definitions : public Tables {
  private:
   std::vector<Token> listOf(Token owner, Attribute first, Table pointers) const;
 
-  std::unordered_map<Token, Token> enclosingTypes_;
+  /// By the row of a TypeDef; 0 for one that is not nested.
+  std::vector<Token> enclosingTypes_;
   std::unordered_map<Token, Token> eventMaps_;
 };
 
