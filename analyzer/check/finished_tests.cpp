@@ -69,7 +69,9 @@ class FinishedTestFinder {
 
     finding.notes = {fmt::format("It still holds {} of {} after the last test.",
                                  formatQuantity(instances.size(), "instance"), finding.type)};
-    if (instances.size() > 1 || isRegistered(finding.path)) {
+    if (waitsForTimeout(finding.path)) {
+      finding.advice = "A delay or a timeout still runs. Cancel or dispose it when the test ends.";
+    } else if (instances.size() > 1 || isRegistered(finding.path)) {
       finding.severity = Severity::Leak;
       finding.advice =
           "Undo the subscription or registration when the test ends, in Dispose or a teardown method.";
@@ -95,6 +97,17 @@ class FinishedTestFinder {
       return qualifiedFieldName(snapshot_, snapshot_.roots[*root].field);
     }
     return rootName(snapshot_, root != nullptr ? *root : kNone<RootId>);
+  }
+
+  /// Whether such a timer has fired by the last dump depends on how early in the run its test came.
+  static bool waitsForTimeout(const RetentionPath& path) {
+    const auto isTimeout = [](const PathStep& timer, const PathStep& state) {
+      return timer.type == "System.Threading.TimerQueueTimer" &&
+             state.type.starts_with("System.Threading.") &&
+             (state.type.ends_with("CancellationTokenSource") ||
+              state.type.find(".DelayPromise") != std::string::npos);
+    };
+    return std::ranges::adjacent_find(path, isTimeout) != path.end();
   }
 
   /// Whether one more test would add to the holder, where it would replace the value of a plain field. A

@@ -340,6 +340,23 @@ TEST_CASE("A finished test leaks where it is registered") {
   CHECK(heldBy("NUnit.Framework.Internal.Test", true).findings.empty());
 }
 
+TEST_CASE("A finished test leaks in a timer, but not in a delay or a timeout that has yet to end") {
+  const auto severityBehind = [](const std::string& state) {
+    const Judgement judgement = judgeRunOf(3, [=](RunHeap& heap) {
+      const ObjectId timer =
+          heap.object("System.Threading.TimerQueueTimer",
+                      {{"_state", heap.object(state, {{"next", heap.object("Shop.CartTests")}})}});
+      heap.addStatic("System.Threading.TimerQueue", "Instances",
+                     heap.object("System.Threading.TimerQueue", {{"_shortTimers", timer}}));
+    });
+    REQUIRE(judgement.findings.size() == 1);
+    return judgement.findings[0].finding.severity;
+  };
+  CHECK(severityBehind("Shop.Poller") == Severity::Leak);
+  CHECK(severityBehind("System.Threading.CancellationTokenSource") == Severity::Warning);
+  CHECK(severityBehind("System.Threading.Tasks.Task.DelayPromise") == Severity::Warning);
+}
+
 TEST_CASE("An incomplete dump is in doubt, even where it is the only one") {
   const auto incomplete = [](RunHeap& heap) { heap.snapshot().provenance.isIncomplete = true; };
   CHECK_FALSE(judgeRunOf(2, incomplete).doubt.empty());
