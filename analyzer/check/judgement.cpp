@@ -56,7 +56,7 @@ std::string whyNoTestWasSeen(const Recording& recording) {
 }
 
 Judgement judgeRecording(const Recording& recording, const Policy& policy, const OpenOptions& options,
-                         const ClearedHosts& cleared) {
+                         const JudgedHosts& judged) {
   if (std::string why = whyRuntimeIsUnrecorded(recording); !why.empty() && !recording.problems.empty())
     return {.host = recording.name, .doubt = std::move(why), .canBeSkipped = true};
   if (!recording.problems.empty()) {
@@ -64,8 +64,7 @@ Judgement judgeRecording(const Recording& recording, const Policy& policy, const
   }
   if (recording.kind == HostKind::Program) return judgeProgramRun(recording, policy, options);
   if (!recording.last) return {.host = recording.name, .doubt = "it ended before its last snapshot"};
-  if (const auto known = cleared.find({recording.last->path, recording.last->position});
-      known != cleared.end())
+  if (const auto known = judged.find({recording.last->path, recording.last->position}); known != judged.end())
     return known->second;
   std::vector<Sample> samples = recording.samples;
   samples.push_back(*recording.last);
@@ -120,25 +119,27 @@ Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy) {
   return judgement;
 }
 
-bool clearHost(const Recording& recording, const Policy& policy, const OpenOptions& options,
-               ClearedHosts& cleared) {
+bool judgeEarly(const Recording& recording, const Policy& policy, const OpenOptions& options,
+                JudgedHosts& judged) {
   if (!recording.last) return false;
   Judgement judgement = judgeRecording(recording, policy, options, {});
-  const auto isLeak = [](const HostFinding& found) { return found.finding.severity == Severity::Leak; };
-  if (std::ranges::any_of(judgement.findings, isLeak)) return false;
-  cleared[{recording.last->path, recording.last->position}] = std::move(judgement);
+  const auto mayBeEnding = [](const HostFinding& found) {
+    return found.finding.severity == Severity::Leak && !found.isLasting;
+  };
+  if (std::ranges::any_of(judgement.findings, mayBeEnding)) return false;
+  judged[{recording.last->path, recording.last->position}] = std::move(judgement);
   return true;
 }
 
 std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings, const Policy& policy,
-                                       const OpenOptions& options, const ClearedHosts& cleared) {
+                                       const OpenOptions& options, const JudgedHosts& judged) {
   const auto isProgram = [](const Recording& recording) { return recording.kind == HostKind::Program; };
   const bool isTestRun = !std::ranges::all_of(recordings, isProgram);
   std::vector<Judgement> judgements;
   std::map<std::string, std::string> silentHosts;
   for (const Recording& recording : recordings) {
     if (!isTestRun || (recording.kind == HostKind::Tests && hasEvidence(recording))) {
-      judgements.push_back(judgeRecording(recording, policy, options, cleared));
+      judgements.push_back(judgeRecording(recording, policy, options, judged));
     } else if (recording.kind == HostKind::Tests) {
       silentHosts.emplace(recording.name, whyNoTestWasSeen(recording));
     }

@@ -14,6 +14,8 @@ struct HostFinding {
   Finding finding;
   std::vector<std::string> tests;  ///< The tests or test classes behind it, where they are known.
   std::string dump;                ///< The one that its addresses are from.
+  /// Most of the tests that added to it had been over for a while, so waiting would not clear it.
+  bool isLasting = false;
 };
 
 struct Judgement {
@@ -38,16 +40,17 @@ Judgement judgeDumps(const std::vector<Series>& lives, const Policy& policy);
 /// Dumps that were taken between operations. What test frameworks hold is left out.
 Diagnosis diagnoseSettled(const Series& series, const Policy& policy);
 
-/// Hosts that were found free of leaks while the command ran, by the path and position of their last dump.
-using ClearedHosts = std::map<std::pair<std::string, std::uint64_t>, Judgement>;
-/// Judges a test host that has just taken its last dump. Returns whether it could be added to `cleared`.
-bool clearHost(const Recording& recording, const Policy& policy, const OpenOptions& options,
-               ClearedHosts& cleared);
+/// Hosts that were judged for good while the command ran, by the path and position of their last dump.
+using JudgedHosts = std::map<std::pair<std::string, std::uint64_t>, Judgement>;
+/// Judges a test host that has just taken its last dump. Adds it to `judged` and returns true, unless a leak
+/// may be work that is just ending.
+bool judgeEarly(const Recording& recording, const Policy& policy, const OpenOptions& options,
+                JudgedHosts& judged);
 
 /// One for each process that counts: the test hosts that ran tests, or where the command involved none, the
 /// programs. If there is no such process, one that holds only a doubt.
 std::vector<Judgement> judgeRecordings(const std::vector<Recording>& recordings, const Policy& policy,
-                                       const OpenOptions& options, const ClearedHosts& cleared = {});
+                                       const OpenOptions& options, const JudgedHosts& judged = {});
 Judgement judgeTestRun(const Recording& recording, Series series, const Policy& policy);
 Judgement judgeProgramRun(const Recording& recording, const Policy& policy, const OpenOptions& options);
 

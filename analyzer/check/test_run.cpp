@@ -23,6 +23,20 @@ std::vector<TestStart> testStartsOf(const std::vector<Mark>& marks) {
   return starts;
 }
 
+bool isLasting(const Finding& finding, const Series& series) {
+  // As long as the hook waits before it dumps again.
+  constexpr std::uint64_t kGraceMs = 1000;
+  const auto& moments = series.last.snapshot().history.snapshots;
+  const std::size_t old = std::ranges::count_if(finding.testsThatAdded, [&](std::size_t test) {
+    if (test + 1 >= series.testStarts.size() || moments.empty()) return false;
+    // What dates from one mark was made before the next. Only the latest moments are kept.
+    const std::size_t back = series.after().process.sequence - series.testStarts[test + 1].sequence;
+    return moments[moments.size() - 1 - std::min(back, moments.size() - 1)].timeMs + kGraceMs <=
+           moments.back().timeMs;
+  });
+  return old > Occasions::kRepeated && old * 2 >= finding.testsThatAdded.size();
+}
+
 }  // namespace
 
 Judgement judgeTestRun(const Recording& recording, Series series, const Policy& policy) {
@@ -50,6 +64,7 @@ Judgement judgeTestRun(const Recording& recording, Series series, const Policy& 
   for (HostFinding& found : judgement.findings) {
     Finding& finding = found.finding;
     if (finding.rule == kBudgetRule) continue;
+    found.isLasting = isLasting(finding, series);
     found.tests = testsBehind(finding, series.last, recording);
     const bool hasLine = !finding.origins.empty() && finding.origins.front().isPrograms &&
                          !finding.origins.front().isOfContents;

@@ -125,7 +125,7 @@ class CheckCommand : public Command {
   int record(const CheckedRun& run, const Policy& policy) {
     const OpenOptions options = optionsFor({});
     const HostQuestions questions(run.folder(), [&](const std::string& recording) {
-      return clearHost(readRecordings(recording).at(0), policy, options, cleared_);
+      return judgeEarly(readRecordings(recording).at(0), policy, options, judged_);
     });
     return run.run(command_, engine_, isStdoutForAProgram());
   }
@@ -133,7 +133,7 @@ class CheckCommand : public Command {
   std::vector<Judgement> judge(const std::vector<std::string>& inputs, const Policy& policy) const {
     const OpenOptions options = optionsFor(inputs);
     if (!command_.empty() || isRecordedRun(inputs))
-      return judgeRecordings(readRecordings(inputs.front()), policy, options, cleared_);
+      return judgeRecordings(readRecordings(inputs.front()), policy, options, judged_);
     if (!weakHandle_.empty())
       return {judgeCollection(Heap(inputs.front(), options), parseAddress(weakHandle_))};
     if (repetitions_ != 0) return {judgeRepetitions(Series::open(inputs, options), repetitions_)};
@@ -198,7 +198,7 @@ class CheckCommand : public Command {
   // What GcDump.Testing asks.
   std::string weakHandle_;
   std::uint64_t repetitions_ = 0;
-  ClearedHosts cleared_;
+  JudgedHosts judged_;
   PolicyOptions policy_;
   CodeSettings code_;
   InputOptions input_;

@@ -114,7 +114,7 @@ def test_work_that_is_just_ending_is_no_finding_wherever_the_run_is_recorded(tmp
     # Longer than the address of a socket can be.
     temporary = tmp_path / ("long" * 30)
     temporary.mkdir()
-    for suite, last_dumps in (("cache,ending", 2), ("", 1)):
+    for suite, last_dumps in (("numbers,ending", 2), ("", 1)):
         command = ["check", "--keep-dumps", "--dumps", f"{last_dumps}", "--", "dotnet", assembly("NUnit")]
         gcdump(*command, cwd=tmp_path, env={**QUIET, "SUITE": suite, "TMPDIR": str(temporary)})
         (journal,) = tmp_path.glob(f"{last_dumps}/run-*/*/journal")

@@ -14,8 +14,8 @@ internal static class Judge
     private const int CloseOnExec = 0x80000;
     private const int NoSignal = 0x4000;
 
-    /// <summary>Whether the last dump is known to show no leak.</summary>
-    public static bool FindsNoLeak()
+    /// <summary>Whether the last dump is known to show no leak that may be work which is just ending.</summary>
+    public static bool IsSatisfied()
     {
         int folder = open(Path.GetDirectoryName(Journal.Folder), CloseOnExec);
         int line = socket(UnixDomain, Packets | CloseOnExec, 0);

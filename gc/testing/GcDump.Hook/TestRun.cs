@@ -82,7 +82,7 @@ internal static class TestRun
             startedAtEnd = started;
             foreach (string name in TestClasses.Names())
                 Journal.Write("class", name);
-            if (Samples.TakeLast(started) && !Judge.FindsNoLeak())
+            if (Samples.TakeLast(started) && !Judge.IsSatisfied())
             {
                 Thread.Sleep(Tool.Grace);
                 Samples.TakeLast(started);

@@ -102,7 +102,7 @@ public static class Suites
         {
             string folder = Environment.GetEnvironmentVariable("GCDUMP_CHECK_DIR")!;
             if (Directory.GetFiles(folder, "last.dump", SearchOption.AllDirectories).Length > 0)
-                Cache.Clear();
+                Audit.Amounts.Clear();
             else
                 _ = new EndingWork();
         }

@@ -122,6 +122,21 @@ TEST_CASE("A few tests that add to a list are named, wherever in the run they co
   }
 }
 
+TEST_CASE("A leak needs no second look if most of it is over a second old") {
+  const auto isLasting = [](IdRange<std::size_t> tests, std::uint64_t msPerTest) {
+    const Judgement judgement = judgeRunOf(100, [=](RunHeap& heap) {
+      listIn("Shop.Audit", tests)(heap);
+      std::uint64_t now = 0;
+      for (Moment& moment : heap.snapshot().history.snapshots) moment.timeMs = now += msPerTest;
+    });
+    return judgement.findings.at(0).isLasting;
+  };
+  CHECK(isLasting({0, 100}, 100));
+  CHECK(isLasting({0, 10}, 20));
+  CHECK_FALSE(isLasting({0, 100}, 5));
+  CHECK_FALSE(isLasting({88, 100}, 100));
+}
+
 TEST_CASE("A table that one test fills is no finding, even while others start beside it") {
   const auto table = [](std::size_t tests) {
     return [=](RunHeap& heap) {
@@ -412,23 +427,23 @@ TEST_CASE("An older runtime is an error alone, and a warning beside a host that 
   CHECK(both[0].warnings.back().starts_with("A is not checked: it runs on .NET 8"));
 }
 
-TEST_CASE("A host that was cleared while it ran is not judged again, unless it ran on or failed") {
+TEST_CASE("A host that was judged while it ran is not judged again, unless it ran on or failed") {
   const ScratchFolder scratch;
   HeapBuilder builder;
   builder.addStatic("Shop.Store", "instance", builder.object("Shop.Store"));
   const std::string dump = scratch.write("last.dump", builder.build());
   Recording host{.kind = HostKind::Tests, .name = "A", .last = Sample{dump, 1}, .tests = {"A.B"}};
   const OpenOptions options{.usesCache = false};
-  ClearedHosts cleared;
-  REQUIRE(clearHost(host, {}, options, cleared));
+  JudgedHosts judged;
+  REQUIRE(judgeEarly(host, {}, options, judged));
   std::filesystem::remove(dump);
-  CHECK(judgeRecordings({host}, {}, options, cleared).at(0).scope == "1 test");
+  CHECK(judgeRecordings({host}, {}, options, judged).at(0).scope == "1 test");
 
   host.last = Sample{dump, 2};
-  CHECK_THROWS_AS(judgeRecordings({host}, {}, options, cleared), Error);
+  CHECK_THROWS_AS(judgeRecordings({host}, {}, options, judged), Error);
   host.last = Sample{dump, 1};
   host.problems = {"disk full"};
-  CHECK(judgeRecordings({host}, {}, options, cleared).at(0).doubt.ends_with("disk full"));
+  CHECK(judgeRecordings({host}, {}, options, judged).at(0).doubt.ends_with("disk full"));
 }
 
 TEST_CASE("A journal is read up to its last whole line, without the samples that were deleted") {
