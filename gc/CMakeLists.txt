@@ -1,8 +1,10 @@
 # The recorder's logic, which the unit tests link too.
 add_library(recorder STATIC)
-gcdump_sources(recorder runtime system history hooks snapshot service)
+gcdump_sources(recorder runtime system history native hooks snapshot service)
 # The runtime's objects have virtual tables but no C++ type information, which this one check of UBSan needs.
 target_compile_options(recorder PRIVATE -fno-sanitize=vptr)
+# It spares each hooked malloc and free a jump.
+target_compile_options(recorder PRIVATE -fno-plt)
 target_link_libraries(recorder PUBLIC dumpfmt ${CMAKE_DL_LIBS})
 
 # libgcdump_gc.so lives in other people's processes: it exports four symbols and needs only libc.

@@ -31,7 +31,8 @@ std::string hookList() {
 int CheckedRun::run(const std::vector<std::string>& command, const std::string& engine,
                     bool keepsStdoutClean) const {
   // Tests run out of memory on purpose, and should leave no files behind when they do.
-  Environment environment = recorderEnvironment({.engine = engine, .atOutOfMemory = false});
+  Environment environment =
+      recorderEnvironment({.engine = engine, .atOutOfMemory = false, .samplesMalloc = false});
   environment.emplace_back(kHooksVariable, hookList());
   environment.emplace_back(kRecordingFolderVariable, folder());
   environment.emplace_back(kTestsOnlyVariable, "");

@@ -15,6 +15,7 @@ void RecorderOptions::declare(Usage& usage) {
              "Take one dump when this share of the memory limit is in use, such as 80%", "SHARE"});
   usage.add({"--at-exit", &plain_.atExit, "Take a dump when the program exits"});
   usage.add({"--no-oom-dump", &skipsOutOfMemory_, "Take no dump when the heap runs out of memory"});
+  usage.add({"--no-malloc-samples", &skipsMalloc_, "Do not note which code takes native memory"});
   usage.add({"--pause", &plain_.mayPause,
              "Where memory is short, let --every and --when-heap pause the program for seconds"});
   usage.add({"--keep", &plain_.keep,
@@ -40,6 +41,7 @@ RecorderSettings RecorderOptions::settings() const {
   if (!whenHeap_.empty()) settings.whenHeapBytes = parseSize(whenHeap_, "--when-heap");
   if (!whenMemory_.empty()) settings.whenMemoryPercent = parsePercent(whenMemory_, "--when-memory");
   settings.atOutOfMemory = !skipsOutOfMemory_;
+  settings.samplesMalloc = !skipsMalloc_;
   if (!stress_.empty()) settings.stressBytes = parseSize(stress_, "--stress");
   if (settings.keep == 0) throw Error("--keep takes a whole number above 0");
   if ((settings.verifiesHeap || settings.stressBytes != 0) && settings.engine != "generational") {

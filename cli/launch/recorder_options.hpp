@@ -20,6 +20,7 @@ class RecorderOptions {
   std::string whenHeap_;
   std::string whenMemory_;
   bool skipsOutOfMemory_ = false;
+  bool skipsMalloc_ = false;
   std::string stress_;
 };
 

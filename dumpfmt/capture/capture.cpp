@@ -1,5 +1,6 @@
 #include "dumpfmt/capture/capture.hpp"
 
+#include "dumpfmt/base/parallel.hpp"
 #include "dumpfmt/capture/frames.hpp"
 #include "dumpfmt/capture/heap_walk.hpp"
 #include "dumpfmt/capture/regions.hpp"
@@ -76,12 +77,19 @@ void Capture::walk(const HeapLayout& layout, const CaptureOptions& options) {
   const HeapBytes heap = gatherHeap(types.memory(), layout.regions);
   HeapWalk walk(types, layout, heap.ranges, options, snapshot);
   walk.findAllObjects(methods);
-  if (options.native != nullptr) options.native->settle(walk.index(), walk.objectCount());
-  const std::vector<const LoadedType*> heapTypes = walk.describeObjects(catalog);
-  roots.addRoots(heapTypes, layout, walk);
-  snapshot.gc.regions = aroundTheirObjects(heap.regions, walk);
-  if (options.keepValues) walk.copyValues();
-  walk.scanAllReferences();
+  std::vector<const LoadedType*> heapTypes;
+  const auto finishWalk = [&, &state = *state_] {
+    heapTypes = walk.describeObjects(state.catalog);
+    roots.addRoots(heapTypes, layout, walk);
+    state.snapshot.gc.regions = aroundTheirObjects(heap.regions, walk);
+    if (options.keepValues) walk.copyValues();
+    walk.scanAllReferences();
+  };
+  if (options.native != nullptr) {
+    inParallel(finishWalk, [&] { options.native->settle(walk.index(), walk.objectCount()); });
+  } else {
+    finishWalk();
+  }
   index = walk.takeIndex();
   objectCount = walk.objectCount();
 

@@ -23,6 +23,7 @@ constexpr const char* kPauseVariable = "GCDUMP_PAUSE";
 constexpr const char* kAtExitVariable = "GCDUMP_AT_EXIT";
 constexpr const char* kKeepVariable = "GCDUMP_KEEP";
 constexpr const char* kOutputVariable = "GCDUMP_OUTPUT_DIR";
+constexpr const char* kMallocVariable = "GCDUMP_MALLOC_SAMPLES";
 
 std::string unlessDefault(std::uint64_t number, std::uint64_t usual = 0, const char* unit = "") {
   return number == usual ? "" : std::to_string(number) + unit;
@@ -51,6 +52,7 @@ Environment RecorderSettings::toEnvironment() const {
       {kPauseVariable, unlessDefault(mayPause)},
       {kKeepVariable, unlessDefault(keep, kDefaultKeep)},
       {kOutputVariable, outputFolder},
+      {kMallocVariable, unlessDefault(samplesMalloc, 1)},
       {kSocketFolderVariable, socketFolder.empty() ? ownVariable(kSocketFolderVariable) : socketFolder},
   };
 }
@@ -74,6 +76,7 @@ RecorderSettings RecorderSettings::from(const VariableLookup& variable) {
   read(kPauseVariable, settings.mayPause, parseFlag);
   read(kKeepVariable, settings.keep, parseCount);
   read(kOutputVariable, settings.outputFolder, asIs);
+  read(kMallocVariable, settings.samplesMalloc, parseFlag);
   read(kSocketFolderVariable, settings.socketFolder, asIs);
   return settings;
 }

@@ -47,6 +47,7 @@ struct RecorderSettings {
   std::string outputFolder;
 
   std::string socketFolder;
+  bool samplesMalloc = true;
 
   /// Whether any was asked for, beyond the default one.
   bool hasTriggers() const {

@@ -35,7 +35,7 @@ class ChunkTable {
 
   /// Chunks come in ascending order, and each reaches to the next. A block's last one must be Absent.
   void startBlock(const MallocBlock& block);
-  void add(Address start, ChunkState state) {
+  void add(Address start, ChunkState state, bool isLeaf = false) {
     if (entries_.size() == capacity_) [[unlikely]] {
       hasOverflowed_ = true;
       return;
@@ -44,7 +44,7 @@ class ChunkTable {
     for (; nextGranule_ < start; nextGranule_ = nextGranule_ + kGranule)
       granules_.add(static_cast<std::uint32_t>(entries_.size() - 1));
     block.end = start;
-    entries_.add(raw(start) | raw(state));
+    entries_.add(raw(start) | raw(state) | (isLeaf ? kIsLeaf : 0));
   }
   /// Call it after the last chunk.
   void finish();
@@ -53,7 +53,11 @@ class ChunkTable {
 
   IdRange<ChunkId> ids() const { return {0, entries_.size()}; }
   ChunkState stateOf(ChunkId id) const { return static_cast<ChunkState>(entries_[raw(id)] & kStateBits); }
-  void setState(ChunkId id, ChunkState state) { entries_[raw(id)] = raw(startOf(raw(id))) | raw(state); }
+  void setState(ChunkId id, ChunkState state) {
+    entries_[raw(id)] = (entries_[raw(id)] & ~kStateBits) | raw(state);
+  }
+  /// Whether it is known to point at no other.
+  bool isLeaf(ChunkId id) const { return (entries_[raw(id)] & kIsLeaf) != 0; }
   /// With its header. Not for one that is Absent.
   Extent extentOf(ChunkId id) const { return {startOf(raw(id)), startOf(raw(id) + 1)}; }
 
@@ -64,8 +68,8 @@ class ChunkTable {
   }
 
  private:
-  static constexpr std::uint64_t kStateBits = glibc::kChunkAlignment - 1;
-  static constexpr std::uint64_t kGranule = 1024;
+  static constexpr std::uint64_t kStateBits = 7, kIsLeaf = 8;
+  static constexpr std::uint64_t kGranule = 512;
 
   struct Block : Extent {
     std::size_t firstGranule = 0;
@@ -74,7 +78,7 @@ class ChunkTable {
   };
 
   static std::size_t hintFor(Address address) { return raw(address) / glibc::kHeapAlignment % kHints; }
-  Address startOf(std::size_t index) const { return Address{entries_[index] & ~kStateBits}; }
+  Address startOf(std::size_t index) const { return Address{entries_[index] & ~(kStateBits | kIsLeaf)}; }
   ChunkId findInBlocks(Address pointer) const;
 
   static constexpr std::size_t kHints = 1024;

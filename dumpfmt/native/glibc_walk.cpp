@@ -9,6 +9,7 @@ class ChunkWalk {
       : memory_(memory), residency_(residency), table_(table) {}
 
   WalkSums run(const MallocBlocks& found) {
+    if (!found.blocks.empty()) bounds_ = {found.blocks.front().start, found.blocks.back().end};
     for (const MallocBlock& block : found.blocks) {
       table_.startBlock(block);
       if (block.kind != MallocBlock::Kind::MappedChunk) {
@@ -54,6 +55,18 @@ class ChunkWalk {
     return head;
   }
 
+  /// Most small chunks hold no pointer. Seeing that now, while they are in the cache, spares a second visit.
+  bool isLeaf(Extent chunk) const {
+    constexpr std::uint64_t kSmall = 256;
+    if (chunk.size() > kSmall || chunk.start < window_.start || chunk.end + kWord > window_.end())
+      return false;
+    bool mayPoint = false;
+    ProcessMemory::visitWords(
+        window_.bytes.subspan(chunk.start + glibc::kChunkHeader - window_.start, chunk.size() - kWord),
+        [&](Address word) { mayPoint |= word - bounds_.start < bounds_.end - bounds_.start; });
+    return !mayPoint;
+  }
+
   void countFree(Extent extent) {
     sums_.usedBytes -= std::min(sums_.usedBytes, extent.size());
     sums_.freeBytes += extent.size();
@@ -88,7 +101,7 @@ class ChunkWalk {
       head = headOf(next);
       const bool isUsed = (head & glibc::kPreviousIsUsed) != 0;
       if (!isUsed) countFree({chunk, next});
-      table_.add(chunk, isUsed ? ChunkState::Unreached : ChunkState::Absent);
+      table_.add(chunk, isUsed ? ChunkState::Unreached : ChunkState::Absent, isUsed && isLeaf({chunk, next}));
       chunk = next;
     }
     table_.add(chunk, ChunkState::Absent);
@@ -184,6 +197,7 @@ class ChunkWalk {
   const ProcessMemory& memory_;
   const Residency& residency_;
   ChunkTable& table_;
+  Extent bounds_;
   MemoryRange window_;
   WalkSums sums_;
 };

@@ -98,18 +98,19 @@ void NativeCapture::settle(const ObjectIndex& objects, std::uint64_t objectCount
   snapshot_.provenance.provide({Fact::Malloc});
 }
 
-ChunkId NativeCapture::chunkOf(Address allocation, std::uint64_t size) const {
+std::optional<NativeCapture::Holder> NativeCapture::holderOf(Address allocation, std::uint64_t size) const {
   // What malloc rounds up to, and what it leaves over rather than split off.
   constexpr std::uint64_t kMostSlack = 2 * glibc::kSmallestChunk;
   const ChunkId chunk = table_ ? table_->find(allocation) : kNone<ChunkId>;
-  if (!isSome(chunk)) return chunk;
+  if (!isSome(chunk)) return std::nullopt;
   const Extent extent = table_->extentOf(chunk);
   const std::uint64_t room = extent.end + kWord - allocation;
   const bool isMapped = (memory_.word(extent.start + kWord) & glibc::kIsMapped) != 0;
   const bool fits =
       size <= room &&
       (isMapped || (allocation == extent.start + glibc::kChunkHeader && room - size <= kMostSlack));
-  return fits ? chunk : kNone<ChunkId>;
+  if (!fits) return std::nullopt;
+  return Holder{ownership_->reachOf(chunk), ownership_->ownerOf(chunk)};
 }
 
 }  // namespace gcdump::native

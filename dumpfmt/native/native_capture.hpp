@@ -31,11 +31,16 @@ class NativeCapture {
   Ownership* ownership() { return ownership_ ? &*ownership_ : nullptr; }
   /// How much of the budget that takes.
   std::uint64_t bytesTaken() const { return table_ ? table_->ids().size() * ChunkTable::kBytesPerChunk : 0; }
-  /// Once every object has been shown to `ownership`, fills all the rest but the samples.
+  /// Once every object has been shown to `ownership`, fills all the rest but the samples. It reads no object,
+  /// and of the snapshot writes only `native` and the facts.
   void settle(const ObjectIndex& objects, std::uint64_t objectCount);
 
-  /// After that: the chunk in use that an allocation of this size at this address has, or kNone.
-  ChunkId chunkOf(Address allocation, std::uint64_t size) const;
+  struct Holder {
+    Reach reach = Reach::Nothing;
+    ObjectId object = kNone<ObjectId>;
+  };
+  /// After that: what leads to an allocation. Nothing unless a chunk in use has its address and size.
+  std::optional<Holder> holderOf(Address allocation, std::uint64_t size) const;
 
  private:
   void sumAreas(const Residency& residency, const WalkSums& sums, bool isGlibc);

@@ -1,5 +1,7 @@
 #include "dumpfmt/native/ownership.hpp"
 
+#include <sys/mman.h>
+
 #include <unordered_map>
 
 namespace gcdump::native {
@@ -15,6 +17,16 @@ bool isOpen(ChunkState state) {
   return state == ChunkState::Unreached || state == ChunkState::Global || state == ChunkState::Hinted;
 }
 
+/// A million rows take longer to fault in page by page than to work out.
+void resizeInHugePages(std::vector<NativeOwner>& rows, std::size_t size) {
+  constexpr std::uint64_t kHugePage = 2 << 20;
+  rows.reserve(size);
+  const Address start{reinterpret_cast<std::uintptr_t>(rows.data())};
+  const Extent inner{alignUp(start, kHugePage), alignDown(start + size * sizeof(NativeOwner), kHugePage)};
+  if (!inner.isEmpty()) madvise(reinterpret_cast<void*>(raw(inner.start)), inner.size(), MADV_HUGEPAGE);
+  rows.resize(size);
+}
+
 }  // namespace
 
 Ownership::Ownership(const ProcessMemory& memory, const Zones& zones, ChunkTable& table)
@@ -26,6 +38,7 @@ Ownership::Ownership(const ProcessMemory& memory, const Zones& zones, ChunkTable
 
 template <class Visit>
 void Ownership::visitPointees(ChunkId chunk, const Visit& visit) const {
+  if (table_.isLeaf(chunk)) return;
   const Extent extent = table_.extentOf(chunk);
   // A chunk in use has the first word of the next one's header too. After a mapped chunk that word is another
   // mapping's.
@@ -92,8 +105,12 @@ void Ownership::offer(ChunkId chunk, Address object, Address word, const Claim& 
 }
 
 void Ownership::flood(ChunkId first, ChunkState state, Depth depth) {
-  const std::uint64_t claim = claims_[first];
   table_.setState(first, state);
+  if (!table_.isLeaf(first)) floodFrom(first, state, depth);
+}
+
+void Ownership::floodFrom(ChunkId first, ChunkState state, Depth depth) {
+  const std::uint64_t claim = claims_[first];
   for (ChunkId chunk = first;; pending_.removeLast()) {
     visitPointees(chunk, [&](ChunkId pointee, Address word) {
       if (!isOpen(table_.stateOf(pointee)) || claims_[pointee] >= kIsInUse) return;
@@ -133,19 +150,25 @@ void Ownership::settle(const ObjectIndex& objects, std::uint64_t objectCount, Na
   listLost(native);
 }
 
-void Ownership::listOwners(const ObjectIndex& objects, std::uint64_t objectCount,
-                           NativeMemory& native) const {
+void Ownership::listOwners(const ObjectIndex& objects, std::uint64_t objectCount, NativeMemory& native) {
   // A set of the owners, with ranks, puts them in order without sorting.
   BitSet<ObjectId> owners(objectCount);
   for (const ChunkId chunk : table_.ids()) {
-    if (const ObjectId owner = objects.find(ownerOf(chunk)); isSome(owner)) owners.insert(owner);
+    if (table_.stateOf(chunk) != ChunkState::Owned) continue;
+    const ObjectId owner = objects.find(Address{claims_[chunk] % (std::uint64_t{1} << kLengthShift)});
+    if (!isSome(owner)) {
+      table_.setState(chunk, ChunkState::Library);
+      continue;
+    }
+    claims_[chunk] = raw(owner);
+    owners.words[raw(owner) / 64] |= std::uint64_t{1} << raw(owner) % 64;
   }
   Column<std::uint32_t> ranks(owners.words.size() + 1);
   for (std::size_t word = 0; word < owners.words.size(); ++word)
     ranks[word + 1] = ranks[word] + std::popcount(owners.words[word]);
-  native.owners.resize(ranks.back());
+  resizeInHugePages(native.owners, ranks.back());
   for (const ChunkId chunk : table_.ids()) {
-    const ObjectId owner = objects.find(ownerOf(chunk));
+    const ObjectId owner = ownerOf(chunk);
     if (!isSome(owner)) continue;
     const std::uint64_t lower = owners.words[raw(owner) / 64] & ((std::uint64_t{1} << raw(owner) % 64) - 1);
     NativeOwner& entry = native.owners[ranks[raw(owner) / 64] + std::popcount(lower)];
@@ -172,11 +195,6 @@ void Ownership::listLost(NativeMemory& native) const {
 Reach Ownership::reachOf(ChunkId chunk) const {
   if (table_.stateOf(chunk) == ChunkState::Owned) return Reach::Object;
   return table_.stateOf(chunk) == ChunkState::Unreached ? Reach::Nothing : Reach::Library;
-}
-
-Address Ownership::ownerOf(ChunkId chunk) const {
-  const bool isOwned = table_.stateOf(chunk) == ChunkState::Owned;
-  return Address{isOwned ? claims_[chunk] % (std::uint64_t{1} << kLengthShift) : 0};
 }
 
 }  // namespace gcdump::native

@@ -34,8 +34,10 @@ class Ownership {
   void settle(const ObjectIndex& objects, std::uint64_t objectCount, NativeMemory& native);
 
   Reach reachOf(ChunkId chunk) const;
-  /// Null unless an object leads to it.
-  Address ownerOf(ChunkId chunk) const;
+  /// kNone unless an object leads to it.
+  ObjectId ownerOf(ChunkId chunk) const {
+    return table_.stateOf(chunk) == ChunkState::Owned ? makeId<ObjectId>(claims_[chunk]) : kNone<ObjectId>;
+  }
 
  private:
   /// Which pointers a flood follows. The others only leave a hint.
@@ -50,12 +52,13 @@ class Ownership {
   void offer(ChunkId chunk, Address object, Address word, const Claim& claim);
   /// Gives the chunk, and all that it leads to and that has no place yet, to a library or to its claimant.
   void flood(ChunkId first, ChunkState state, Depth depth = Depth::Any);
-  void listOwners(const ObjectIndex& objects, std::uint64_t objectCount, NativeMemory& native) const;
+  void floodFrom(ChunkId first, ChunkState state, Depth depth);
+  void listOwners(const ObjectIndex& objects, std::uint64_t objectCount, NativeMemory& native);
   void listLost(NativeMemory& native) const;
 
   const ProcessMemory& memory_;
   ChunkTable& table_;
-  /// The best claim to each chunk, as a rank above the object's address.
+  /// The best claim to each chunk, as a rank above the object's address. In the end, its owner's id.
   Column<std::uint64_t, ChunkId> claims_;
   Column<ChunkId> pending_;
 };

@@ -27,7 +27,8 @@ class AllocationSampler {
   void suspended(gcapi::Collector& collector);
   void snapshotStarts(std::uint32_t sequence);
 
-  // These three are for any thread at any time.
+  // These four are for any thread at any time.
+  Moment now() const;
   /// An estimate of the most that it has held, which is what malloc keeps.
   std::uint64_t heldBytes() const { return heldBytes_; }
   /// Stops sampling for good. The next suspension frees everything.
@@ -51,7 +52,6 @@ class AllocationSampler {
 
   void sample(gcapi::Object* object, std::size_t size, bool isLarge);
   void complete(Untyped sample);
-  Moment now() const;
 
   static inline thread_local std::uint32_t callsToSkip = 0;
   static inline thread_local std::uint32_t callsSkipped = 0;
@@ -64,7 +64,7 @@ class AllocationSampler {
   SiteTable sites_;
   SampledObjects objects_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::uint64_t work_ = 0;
+  std::atomic<std::uint64_t> work_ = 0;
   std::deque<Moment> snapshots_;
   std::uint32_t sequence_ = 0;
 };

@@ -3,6 +3,8 @@
 #include <map>
 #include <tuple>
 
+#include "dumpfmt/native/native_capture.hpp"
+#include "gc/native/malloc_sampler.hpp"
 #include "gc/runtime/engine.hpp"
 
 namespace gcdump {
@@ -20,10 +22,11 @@ FrameId HistoryExport::frameAt(Address returnAddress, std::uint64_t call) {
   return unloadedFrame_;
 }
 
-std::vector<FrameId> HistoryExport::framesOf(const SiteTable::Site& site) {
+std::vector<FrameId> HistoryExport::framesOf(std::span<const Address> stack,
+                                             std::span<const std::uint64_t> calls) {
   std::vector<FrameId> frames;
-  for (std::size_t depth = 0; depth < site.first.stack.size(); ++depth) {
-    const FrameId frame = frameAt(site.first.stack[depth], site.second.calls[depth]);
+  for (std::size_t depth = 0; depth < stack.size(); ++depth) {
+    const FrameId frame = frameAt(stack[depth], calls[depth]);
     if (isSome(frame)) frames.push_back(frame);
   }
   return frames;
@@ -41,7 +44,8 @@ void HistoryExport::add(const AllocationSampler& sampler, bool keepsSmall) {
   std::unordered_map<const SiteTable::Site*, SiteId> ids;
   for (const SiteTable::Site& site : sampler.sites().sites()) {
     if (!keepsSmall && !site.first.isLarge) continue;
-    const AllocationSite named{typeOf(site.first.type), framesOf(site), site.first.isLarge};
+    const AllocationSite named{typeOf(site.first.type), framesOf(site.first.stack, site.second.calls),
+                               site.first.isLarge};
     if (!named.isLarge && (!isSome(named.type) || named.frames.empty())) continue;
     const auto [known, isNew] = bySource.try_emplace({named.type, named.isLarge, named.frames});
     if (isNew) known->second = history.sites.add(named);
@@ -63,6 +67,26 @@ void HistoryExport::add(const AllocationSampler& sampler, bool keepsSmall) {
   }
   history.snapshots.assign(sampler.snapshots().begin(), sampler.snapshots().end());
   snapshot_.provenance.provide({Fact::Allocations, Fact::Ages});
+}
+
+void HistoryExport::addMallocSamples(const native::NativeCapture& native) {
+  if (MallocSampler::hasGivenUp())
+    snapshot_.provenance.warnings.emplace_back(
+        "The recorder stopped sampling malloc, because memory was short.");
+  const SampleTable* table = MallocSampler::samples();
+  if (table == nullptr || !snapshot_.provenance.has(Fact::Malloc)) return;
+  std::vector<MallocSample>& samples = snapshot_.native.samples;
+  table->visit([&](Address address, const NativeAllocation& sample) {
+    // Code that is not hooked may have freed it.
+    const auto holder = native.holderOf(address, sample.size);
+    if (!holder) return;
+    samples.push_back({framesOf(std::span(sample.stack).first(sample.depth), sample.calls), sample.size,
+                       sample.weight, sample.moment.timeMs, sample.moment.work, holder->reach,
+                       holder->object});
+  });
+  std::ranges::sort(samples, {},
+                    [](const MallocSample& sample) { return std::pair(sample.timeMs, sample.work); });
+  snapshot_.provenance.provide({Fact::MallocSamples});
 }
 
 void HistoryExport::add(const FinalizationCounter& counter) {

@@ -16,11 +16,13 @@ class HistoryExport {
   void add(const AllocationSampler& sampler, bool keepsSmall);
   void add(const FinalizationCounter& counter);
   void add(const IdentityTracker& tracker);
+  /// Of MallocSampler.
+  void addMallocSamples(const native::NativeCapture& native);
 
  private:
   TypeId typeOf(const TypeLandmark& type);
   FrameId frameAt(Address returnAddress, std::uint64_t call);
-  std::vector<FrameId> framesOf(const SiteTable::Site& site);
+  std::vector<FrameId> framesOf(std::span<const Address> stack, std::span<const std::uint64_t> calls);
 
   Capture& capture_;
   Snapshot& snapshot_;

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "gc/native/malloc_sampler.hpp"
 #include "gc/runtime/gathered.hpp"
 
 namespace gcdump {
@@ -79,7 +80,7 @@ void Layer::reportFailure(std::size_t size) noexcept {
 }
 
 bool Layer::hasHistoryToGiveUp() const {
-  return identity.isFollowing() || historyBytes() > kNegligibleBytes;
+  return identity.isFollowing() || historyBytes() + MallocSampler::heldBytes() > kNegligibleBytes;
 }
 
 bool Layer::fitHistoryInto(const Allowance& allowance) {
@@ -89,6 +90,7 @@ bool Layer::fitHistoryInto(const Allowance& allowance) {
   identity.fitInto(std::max(kNegligibleBytes, (allowance.room - std::min(allowance.room, margin)) / 4));
   // Allocation sites are bounded, and worth most in the dump of a program that is nearly full.
   if (allocations.heldBytes() > std::max(kNegligibleBytes, allowance.room / 2)) allocations.giveUp();
+  if (MallocSampler::heldBytes() > std::max(kNegligibleBytes, allowance.room / 2)) MallocSampler::giveUp();
   return (identity.hasGivenUp() && identity.heldBytes() != 0) ||
          (allocations.hasGivenUp() && allocations.heldBytes() != 0);
 }

@@ -36,8 +36,8 @@ class Layer {
   /// What the sampler and the tracker hold.
   std::uint64_t historyBytes() const { return allocations.heldBytes() + identity.heldBytes(); }
   bool hasHistoryToGiveUp() const;
-  /// From any thread: has those two give up if the program may need their memory. Returns whether memory
-  /// waits for a suspension to free it.
+  /// From any thread: has those two, and the sampler of malloc, give up if the program may need their memory.
+  /// Returns whether memory waits for a suspension to free it.
   bool fitHistoryInto(const Allowance& allowance);
 
   /// Gets the size of an allocation that is about to fail, on its thread. It may wait for a snapshot.

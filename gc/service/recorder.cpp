@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "gc/native/malloc_sampler.hpp"
 #include "gc/service/memory_watch.hpp"
 #include "gc/system/quiet_fork.hpp"
 
@@ -46,6 +47,8 @@ void Recorder::record(const RunningEngine& engine, Address contractDescriptor) {
                 if (layer_->hasStarted()) layer_->engine.collector.getSettings(&collector);
                 return collector;
               }});
+  if (settings_.samplesMalloc)
+    MallocSampler::start(engine.runtime, contractDescriptor, [this] { return layer_->allocations.now(); });
   if (settings_.atOutOfMemory)
     layer_->onFailedAllocation = [this](std::size_t size) { automaticDumps_->allocationFailed(size); };
 }

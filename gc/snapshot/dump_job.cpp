@@ -116,6 +116,7 @@ void DumpJob::fill(Snapshot& snapshot, Capture& capture, const CaptureOptions& o
   history.add(layer.allocations, keepsSamples);
   history.add(layer.finalizations);
   history.add(layer.identity);
+  if (options.native != nullptr) history.addMallocSamples(*options.native);
 }
 
 }  // namespace gcdump

@@ -12,13 +12,14 @@ from exploring import explore
 from harness import gcdump, private_folders, run
 from headline import headline
 from heaps import Heaps
+from native import native
 from overhead import overhead
 from sweeps import huge, shapes, sizes, small
 from verdict import verdict
 
 SECTIONS = {
     section.__name__: section
-    for section in (headline, overhead, explore, small, sizes, shapes, huge, engines)
+    for section in (headline, overhead, native, explore, small, sizes, shapes, huge, engines)
 }
 DESCRIPTIONS = {name: section.__doc__ for name, section in SECTIONS.items()} | {"verdict": verdict.__doc__}
 

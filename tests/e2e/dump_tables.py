@@ -14,6 +14,7 @@ _DELTAS = 2
 _ZSTD = ctypes.CDLL("libzstd.so.1")
 _ZSTD.ZSTD_decompress.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_char_p, ctypes.c_size_t]
 _TEXTS = {"name", "file", "allocator"}
+_LISTS = {"frames"}
 
 
 class DumpTables:
@@ -31,7 +32,7 @@ class DumpTables:
             place += 10 + size
 
     def column(self, name: str) -> list[int]:
-        width, encoding, count, blocks = self._sections[name]
+        width, encoding, count, blocks = self._sections.get(name, (1, 0, 0, []))
         values: list[int] = []
         for offset, size, _ in blocks:
             length = min(count - len(values), _BLOCK // width)
@@ -53,7 +54,7 @@ class DumpTables:
 
     def _cells(self, table: str, member: str) -> list[Any]:
         values = self.column(f"{table}.{member}")
-        if f"{table}.{member}.items" not in self._sections:
+        if member not in _TEXTS | _LISTS:
             return values
         items = iter(self.column(f"{table}.{member}.items"))
         lists = [list(itertools.islice(items, length)) for length in values]

@@ -2,9 +2,11 @@
 
 import re
 import shutil
+import time
 from pathlib import Path
 
 import pytest
+import verdict_recording
 from confinement import MemoryGroup
 from harness import GC_MODES, build, run
 from native_dump import NativeDump
@@ -74,16 +76,18 @@ def test_the_walk_equals_mallinfo_on_another_glibc(start, native, tmp_path, rele
     run(*apt, "download", f"libc6/{release}", cwd=tmp_path)
     run("dpkg", "--extract", *tmp_path.glob("libc6*.deb"), tmp_path / "root")
     (loader,) = tmp_path.glob("root/**/x86_64-linux-gnu/ld-linux-x86-64.so.2")
-    # The host looks for runtimes beside the program that the kernel started, which is now the loader.
-    dotnet = Path(shutil.which("dotnet")).resolve()
-    for folder in ("host", "shared"):
-        (tmp_path / folder).symlink_to(dotnet.parent / folder)
-    launcher = [shutil.copy(loader, tmp_path / "dotnet"), "--library-path", loader.parent, dotnet]
-    program = start(native, launcher=launcher)
+    # A copy of the host names that loader, relative to its working folder, and finds the runtimes beside itself.
+    dotnet, usual = Path(shutil.which("dotnet")).resolve(), b"/lib64/ld-linux-x86-64.so.2"
+    host = Path(shutil.copy(dotnet, tmp_path))
+    host.write_bytes(dotnet.read_bytes().replace(usual, b"./loader".ljust(len(usual), b"\0")))
+    for name, target in [("loader", loader), *((name, dotnet.parent / name) for name in ("host", "shared"))]:
+        (tmp_path / name).symlink_to(target)
+    program = start(native, launcher=["env", f"LD_LIBRARY_PATH={loader.parent}", host])
     assert str(loader.parent / "libc.so.6") in Path(f"/proc/{program.pid}/maps").read_text()
     dump = assert_equals_mallinfo(program, tmp_path, "recorder")
     assert_is_explained(dump)
-    assert dump.malloc.lost_bytes < 300_000
+    assert dump.malloc.lost_bytes < 100_000
+    assert "samples" in dump.facts
 
 
 @pytest.mark.parametrize("mode", ["background", "server"])
@@ -105,6 +109,38 @@ def test_areas_add_up_to_the_programs_resident_memory(start, native, tmp_path, m
     assert dump.areas["regions"] > 300_000 * 32
     assert dump.areas["stacks"] and dump.areas["bookkeeping"] and not dump.areas["unread"]
     assert dump.areas["other"] < dump.resident * 0.02
+
+
+def shares_of(dump):
+    assert_is_explained(dump)
+    assert not dump.malloc.is_partial
+    return {area: f"{dump.areas[area] / dump.resident:.2%}" for area in ("unexplained", "other")}
+
+
+def test_little_of_a_web_service_is_unexplained(start, tmp_path):
+    program = start(build("samples/Web"))
+    program.step()
+    print(shares_of(take(program, tmp_path, "recorder")))
+
+
+@pytest.mark.soak
+def test_little_of_any_sample_is_unexplained(start, tmp_path):
+    leaks = build("samples/Leaks")
+    for name in run("dotnet", leaks, status=2).stderr.split("names:")[1].split():
+        with start(leaks, name) as program:
+            program.step()
+            print(name, shares_of(take(program, tmp_path, "recorder")))
+
+
+@pytest.mark.soak
+def test_little_of_a_busy_service_is_unexplained(start, tmp_path):
+    shop, port = build("tests/verdict/Shop"), verdict_recording.free_ports()
+    service = start(shop, "serve", port)
+    with verdict_recording.load(shop, port, seed=1, cwd=tmp_path):
+        for _ in range(5):
+            time.sleep(3)
+            dump = take(service, tmp_path, "recorder")
+            print(shares_of(dump), dict(dump.areas), dump.malloc)
 
 
 @pytest.mark.parametrize("kind", ["recorder", "heap", "full"])

@@ -67,7 +67,7 @@ def _record_steps(case: Case, assembly: Path, cwd: Path, paths: Iterator[Path]) 
 
 
 def _record_service(case: Case, assembly: Path, cwd: Path, paths: Iterator[Path]) -> None:
-    port = _free_ports()
+    port = free_ports()
     bug = [case.argument] if case.plan is Plan.BUG else []
     recorder = case.plan not in (Plan.CORES, Plan.GCDUMP)
     warm_up, count = SCHEDULES[case.plan]
@@ -75,7 +75,7 @@ def _record_service(case: Case, assembly: Path, cwd: Path, paths: Iterator[Path]
     try:
         if case.plan is Plan.COLD:
             service.collect(next(paths))
-        with _load(assembly, port, seed=zlib.crc32(case.name.encode()) % 1_000_000, cwd=cwd):
+        with load(assembly, port, seed=zlib.crc32(case.name.encode()) % 1_000_000, cwd=cwd):
             due = time.monotonic() + warm_up
             for _ in range(count):
                 time.sleep(max(due - time.monotonic(), 0))
@@ -96,7 +96,7 @@ def _dump(service: Program, plan: Plan, path: Path) -> None:
 
 
 @contextlib.contextmanager
-def _load(assembly: Path, port: int, seed: int, cwd: Path) -> Iterator[None]:
+def load(assembly: Path, port: int, seed: int, cwd: Path) -> Iterator[None]:
     command = ["dotnet", str(assembly), "drive", str(port), str(MOST_SECONDS_OF_LOAD)]
     env = {**os.environ, "SEED": str(seed)}
     with tempfile.TemporaryFile("w+") as log:
@@ -112,7 +112,7 @@ def _load(assembly: Path, port: int, seed: int, cwd: Path) -> Iterator[None]:
         assert status is None, f"the load ended before the last dump, with status {status}\n{log.read()}"
 
 
-def _free_ports() -> int:
+def free_ports() -> int:
     """The first of a block of free ports, which no other thread is given."""
     for _ in _BLOCKS:
         first = _BLOCKS[next(_next_block) % len(_BLOCKS)]

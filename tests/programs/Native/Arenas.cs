@@ -17,7 +17,9 @@ static class Arenas
     public static void Litter()
     {
         Fill(0, 20_000);
-        var threads = new[] { 60_000, 10_000, 10_000 }.Select((count, index) => new Thread(() => Fill(index + 1, count))).ToList();
+        var threads = new[] { 60_000, 10_000, 10_000 }
+            .Select((count, index) => new Thread(() => Fill(index + 1, count)))
+            .ToList();
         threads.ForEach(thread => thread.Start());
         threads.ForEach(thread => thread.Join());
     }
@@ -29,7 +31,10 @@ static class Arenas
         for (int index = 0; index < count; index++)
         {
             int size = index % 2000 == 0 ? 300_000 : random.Next(1, index % 3 == 0 ? 100 : 4000);
-            chunks[index] = index % 100 == 1 ? (nint)NativeMemory.AlignedAlloc((nuint)size, 256) : Marshal.AllocHGlobal(size);
+            chunks[index] =
+                index % 100 == 1
+                    ? (nint)NativeMemory.AlignedAlloc((nuint)size, 256)
+                    : Marshal.AllocHGlobal(size);
         }
         var freed = chunks.Where((_, index) => index % 4 == 3).ToArray();
         lock (Kept)
@@ -42,6 +47,15 @@ static class Arenas
     static extern MallocInfo mallinfo2();
 
     readonly record struct MallocInfo(
-        long Arena, long FreeChunks, long FastChunks, long MappedChunks, long MappedBytes,
-        long Unused, long FastBytes, long Used, long Free, long Top);
+        long Arena,
+        long FreeChunks,
+        long FastChunks,
+        long MappedChunks,
+        long MappedBytes,
+        long Unused,
+        long FastBytes,
+        long Used,
+        long Free,
+        long Top
+    );
 }

@@ -12,6 +12,8 @@ record Chain(nint Head);
 
 record Garbage(nint Memory);
 
+record Plain(int Number, Plain? Previous);
+
 record Numbered(long Address);
 
 static unsafe class Leaks
@@ -21,6 +23,7 @@ static unsafe class Leaks
     static readonly List<nint> Pointers = [];
     static readonly Dictionary<string, nint> ByName = [];
     static nint inStatic;
+
     [ThreadStatic]
     static nint inThreadStatic;
 
@@ -28,6 +31,12 @@ static unsafe class Leaks
     {
         for (int index = 0; index < count; index++)
             Objects.Add(new Small(Take(24 + index % 8 * 16)));
+    }
+
+    public static void Pad(int count)
+    {
+        for (int index = 0; index < count; index++)
+            Objects.Add(new Plain(index, Objects[^1] as Plain));
     }
 
     /// <summary>Keeps 100 chunks in each way that a program can, and a large one in each kind of static.</summary>

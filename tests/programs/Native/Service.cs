@@ -8,8 +8,13 @@ namespace Native;
 /// <summary>Requests that do little but call native libraries, which allocate for each.</summary>
 static class Service
 {
-    static readonly byte[] Certificate = new CertificateRequest("CN=client", ECDsa.Create(), HashAlgorithmName.SHA256)
-        .CreateSelfSigned(DateTimeOffset.UnixEpoch, DateTimeOffset.UnixEpoch.AddYears(1)).RawData;
+    static readonly byte[] Certificate = new CertificateRequest(
+        "CN=client",
+        ECDsa.Create(),
+        HashAlgorithmName.SHA256
+    )
+        .CreateSelfSigned(DateTimeOffset.UnixEpoch, DateTimeOffset.UnixEpoch.AddYears(1))
+        .RawData;
 
     public static void Serve(int requests)
     {
