@@ -117,7 +117,8 @@ Diagnosis diagnoseComparable(const Series& series, const InquiryOptions& options
   for (Finding& finding : diagnosis.findings) finding.dump = series.names.back();
   sortFindings(diagnosis.findings);
   diagnosis.ledger = ledgerOf(inquiry, diagnosis.findings);
-  if (series.isComparable) diagnosis.footprint = judgeFootprint(series.before(), series.after());
+  diagnosis.balance = Balance::of(series.summaries);
+  diagnosis.footprint = judgeFootprint(diagnosis.balance, series.after());
   return diagnosis;
 }
 
@@ -172,6 +173,7 @@ std::pair<const Series&, Diagnosis> diagnose(const std::vector<Series>& lives,
   }
   sortFindings(all.findings);
   all.ledger = std::move(each[main].ledger);
+  all.balance = std::move(each[main].balance);
   all.footprint = std::move(each[main].footprint);
   return {lives[main], std::move(all)};
 }

@@ -30,6 +30,7 @@ struct Diagnosis {
   std::vector<Finding> findings;  ///< Worst first.
   /// It adds up to the live heap in each dump. The most growth first, or in one dump the most bytes.
   std::vector<LedgerRow> ledger;
+  Balance balance;
   /// Where memory grew by much more than the live heap.
   Footprint footprint;
   /// The series' own warnings, and the rules that could not run for lack of facts.

@@ -12,90 +12,109 @@ constexpr std::int64_t kMinFootprintGrowth = 16'000'000;
 constexpr std::int64_t kMinFootprintShare = 20;
 constexpr std::int64_t kMaxLiveShare = 4;
 
-/// The growth of each layer of a process's memory, from the inside out. A layer that a source lacks is 0.
-struct Layers {
-  std::int64_t live = 0;
-  std::int64_t garbage = 0;
-  std::int64_t freeSpace = 0;  ///< Between objects.
-  std::int64_t reserve = 0;    ///< Committed by the collector, and not in use.
-  std::int64_t native = 0;
-
-  std::string_view measure;  ///< The outermost layer that is known.
-  std::uint64_t before = 0;
-  std::uint64_t after = 0;
-};
-
-Layers layersBetween(const Summary& before, const Summary& after) {
-  Layers layers{.live = changeBetween(before.totals.liveBytes, after.totals.liveBytes),
-                .garbage = changeBetween(before.totals.deadBytes, after.totals.deadBytes)};
-  std::int64_t inner = layers.live + layers.garbage;
-  const auto add = [&](std::int64_t& layer, std::string_view measure, std::uint64_t first,
-                       std::uint64_t last) {
-    if (first == 0 || last == 0) return;
-    layer = changeBetween(first, last) - inner;
-    inner += layer;
-    layers.measure = measure;
-    layers.before = first;
-    layers.after = last;
-  };
-  add(layers.freeSpace, "The heap", before.gauges.regionBytes, after.gauges.regionBytes);
-  add(layers.reserve, "Committed memory", before.process.committedBytes, after.process.committedBytes);
-  add(layers.native, "Resident memory", before.process.residentBytes, after.process.residentBytes);
-  return layers;
+bool isCode(MemoryPart part) {
+  return part == MemoryPart::Code || part == MemoryPart::LoaderHeaps || part == MemoryPart::Files;
 }
 
-Footprint blameLayer(const Layers& layers, const ProcessInfo& process) {
-  const std::int64_t largest = std::max({layers.garbage, layers.freeSpace, layers.reserve, layers.native});
-  const std::string amount = formatBytes(largest);
-  if (largest == layers.native && process.committedBytes == 0) {
-    return {"unknown",
-            "This source does not show whether the collector or native code has it. Dumps from `gcdump "
-            "collect` do."};
-  }
-  if (largest == layers.native) {
-    return {"native-memory",
-            fmt::format(
-                "{} of it is outside the collector's heap: native allocations, thread stacks, code or mapped "
-                "files. Look for native resources that are not disposed, or trace malloc with heaptrack.",
-                amount)};
-  }
+/// The text goes on from "50 MB of it is".
+Footprint explainCollectors(MemoryPart part, const ProcessInfo& process) {
   if (process.isServerGc && !process.hasDatas && process.containerLimit != 0) {
-    return {
-        "server-gc",
-        fmt::format("Server GC without DATAS lets its {} fill towards the container's limit of {} before it "
-                    "collects. Set DOTNET_GCDynamicAdaptationMode=1, or use workstation GC.",
-                    formatQuantity(process.heapCount, "heap"), formatBytes(process.containerLimit))};
+    return {"server-gc",
+            fmt::format("the collector's. Server GC without DATAS lets its {} fill towards the container's "
+                        "limit of {} before it "
+                        "collects. Set DOTNET_GCDynamicAdaptationMode=1, or use workstation GC.",
+                        formatQuantity(process.heapCount, "heap"), formatBytes(process.containerLimit))};
   }
-  if (largest == layers.garbage) {
+  if (part == MemoryPart::Garbage) {
     return {"garbage",
-            fmt::format("{} of it is garbage that is not collected yet. The collector takes it back when a "
-                        "budget runs out or memory gets short.",
-                        amount)};
+            "garbage that is not collected yet. The collector takes it back when a budget runs out or memory "
+            "gets short."};
   }
-  if (largest == layers.freeSpace) {
+  if (part == MemoryPart::FreeSpace) {
     return {"fragmentation",
-            fmt::format("{} of it is free space between objects. `gcdump heap` shows where; pinned and "
-                        "large objects keep such gaps open.",
-                        amount)};
+            "free space between objects. `gcdump heap` shows where; pinned and large objects keep such gaps "
+            "open."};
   }
   return {"collector-reserve",
-          fmt::format("{} of it is empty memory that the collector keeps for coming allocations. "
-                      "DOTNET_GCConserveMemory or DOTNET_GCgen0size makes it keep less.",
-                      amount)};
+          "empty memory that the collector keeps for coming allocations. DOTNET_GCConserveMemory or "
+          "DOTNET_GCgen0size makes it keep less."};
+}
+
+Footprint explain(MemoryPart part, const Balance& balance, const Summary& after) {
+  if (part <= MemoryPart::Bookkeeping) return explainCollectors(part, after.process);
+  if (isCode(part))
+    return {"code",
+            "code that was loaded or compiled, with its types. That ends once a program has warmed up."};
+  switch (part) {
+    case MemoryPart::MallocFree:
+      return {
+          "malloc-free",
+          fmt::format(
+              "memory that was freed, and that glibc's malloc keeps in its {} for reuse. Set "
+              "MALLOC_ARENA_MAX=2 and MALLOC_TRIM_THRESHOLD_=131072, or call malloc_trim(0) after a peak.",
+              formatQuantity(after.native.malloc.arenas, "arena"))};
+    case MemoryPart::MallocInUse:
+      return {"native-memory", "in use through malloc."};
+    case MemoryPart::MallocUnread:
+      return {"native-memory",
+              "with an allocator whose chunks gcdump cannot tell apart. Its own statistics or a native "
+              "profiler can."};
+    case MemoryPart::Stacks:
+      return {"stacks", "the stacks of threads."};
+    case MemoryPart::OtherMappings:
+      return {"native-memory", "memory that native code has mapped by itself."};
+    default:
+      break;
+  }
+  if (!balance.isDetailed && after.process.committedBytes == 0) {
+    return {"unknown",
+            "outside the objects. This source does not show whether the collector or native code has it; "
+            "dumps from `gcdump collect` do."};
+  }
+  return {"native-memory",
+          "outside the collector's heap: native allocations, thread stacks, code or mapped files."};
+}
+
+/// Whether under a tenth of its growth came in the last third of four or more dumps.
+bool hasLevelledOff(const BalanceRow& row) {
+  const std::size_t dumps = row.bytes.size();
+  return dumps > 3 && changeBetween(row.bytes[dumps - 1 - dumps / 3], row.bytes.back()) * 10 < row.amount();
+}
+
+Footprint judgeOne(const Balance& balance, const Summary& dump) {
+  const BalanceRow& idle = std::ranges::max(balance[MemoryPart::MallocFree], balance[MemoryPart::FreeSpace],
+                                            {}, &BalanceRow::amount);
+  if (idle.amount() < 2 * kMinFootprintGrowth || idle.amount() * kMaxLiveShare < balance.total().amount())
+    return {};
+  Footprint footprint = explain(idle.part, balance, dump);
+  footprint.text = fmt::format("{} is {}", formatBytes(idle.amount()), footprint.text);
+  return footprint;
 }
 
 }  // namespace
 
-Footprint judgeFootprint(const Summary& before, const Summary& after) {
-  const Layers layers = layersBetween(before, after);
-  const std::int64_t growth = changeBetween(layers.before, layers.after);
+Footprint judgeFootprint(const Balance& balance, const Summary& after) {
+  const BalanceRow total = balance.total();
+  if (total.bytes.size() == 1) return judgeOne(balance, after);
+  const std::int64_t growth = total.amount();
+  const std::int64_t live = balance[MemoryPart::Live].amount();
   const bool hasGrown = growth >= kMinFootprintGrowth &&
-                        growth >= static_cast<std::int64_t>(layers.before) / kMinFootprintShare;
-  if (!hasGrown || layers.live > growth / kMaxLiveShare) return {};
-  Footprint footprint = blameLayer(layers, after.process);
-  footprint.text = fmt::format("{} grew from {} to {}, while live objects changed by {}. {}", layers.measure,
-                               formatBytes(layers.before), formatBytes(layers.after),
-                               formatBytesChange(layers.live), footprint.text);
+                        growth >= static_cast<std::int64_t>(total.bytes.front()) / kMinFootprintShare;
+  if (!hasGrown || live > growth / kMaxLiveShare) return {};
+
+  std::int64_t code = 0;
+  for (const BalanceRow& row : balance.rows) code += isCode(row.part) ? row.amount() : 0;
+  const auto amountOf = [&](const BalanceRow& row) {
+    return row.part == MemoryPart::Code ? code : row.amount();
+  };
+  const BalanceRow& largest =
+      *std::ranges::max_element(balance.rows.begin() + 1, balance.rows.end(), {}, amountOf);
+  Footprint footprint = explain(largest.part, balance, after);
+  footprint.text =
+      fmt::format("{} grew from {} to {}, while live objects changed by {}. {} of it is {}{}", total.name,
+                  formatBytes(total.bytes.front()), formatBytes(total.bytes.back()), formatBytesChange(live),
+                  formatBytes(amountOf(largest)), footprint.text,
+                  hasLevelledOff(largest) && !isCode(largest.part) ? " It has levelled off." : "");
   return footprint;
 }
 

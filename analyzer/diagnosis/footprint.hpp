@@ -1,17 +1,17 @@
-// Says where memory went when the live heap does not account for it.
+// Says why a process is large, or grew, when neither its live objects nor a finding account for it.
 #pragma once
 
-#include "analyzer/history/summary.hpp"
+#include "analyzer/diagnosis/balance.hpp"
 
 namespace gcdump {
 
 struct Footprint {
-  /// "garbage", "fragmentation", "server-gc", "collector-reserve", "native-memory" or "unknown".
-  std::string cause;
+  std::string cause;  ///< docs/native-memory.md lists them.
   std::string text;
 };
 
-/// Empty unless the process grew by much more than its live objects did.
-Footprint judgeFootprint(const Summary& before, const Summary& after);
+/// Empty unless the process grew by much more than its live objects did. Of one dump, only memory that holds
+/// nothing is explained. `after` is the last dump.
+Footprint judgeFootprint(const Balance& balance, const Summary& after);
 
 }  // namespace gcdump

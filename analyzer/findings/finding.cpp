@@ -11,6 +11,7 @@
 #include "analyzer/holders/naming.hpp"
 #include "analyzer/holders/shape_path.hpp"
 #include "analyzer/text/source_names.hpp"
+#include "analyzer/text/type_names.hpp"
 #include "dumpfmt/base/checksum.hpp"
 
 namespace gcdump {
@@ -18,14 +19,41 @@ namespace {
 
 constexpr std::size_t kMaxOrigins = 3;
 
-Origin originOf(const Heap& heap, const AllocationSite& site) {
+Origin originOf(const Heap& heap, std::span<const FrameId> stack) {
   const Snapshot& snapshot = heap.snapshot();
-  const Frame& blamed = blamedFrameOf(heap, site);
+  const Frame& blamed = blamedFrameOf(heap, stack);
   Origin origin{methodName(snapshot, blamed.method), blamed.file, blamed.line,
                 heap.traits().isProgramMethod(blamed.method)};
-  for (const FrameId frame : site.frames)
+  for (const FrameId frame : stack)
     origin.stack.push_back(methodName(snapshot, snapshot.history.frames[frame].method));
   return origin;
+}
+
+using WeightedStacks = std::vector<std::pair<std::span<const FrameId>, std::uint64_t>>;
+
+std::vector<Origin> mergeByPlace(const Heap& heap, const WeightedStacks& stacks) {
+  std::map<std::pair<std::string, std::uint32_t>, Origin> byPlace;
+  for (const auto& [stack, weight] : stacks) {
+    if (stack.empty()) continue;
+    const Origin origin = originOf(heap, stack);
+    byPlace.try_emplace({origin.method, origin.line}, origin).first->second.samples += weight;
+  }
+  std::vector<Origin> origins;
+  origins.reserve(byPlace.size());
+  for (auto& [place, origin] : byPlace) {
+    // Some code of a method has no line. It sorts first, and joins the method's next place.
+    if (!origins.empty() && origins.back().line == 0 && origins.back().method == origin.method) {
+      origin.samples += origins.back().samples;
+      origins.pop_back();
+    }
+    origins.push_back(std::move(origin));
+  }
+  std::ranges::stable_sort(origins, std::greater{},
+                           [](const Origin& origin) { return std::pair(origin.isPrograms, origin.samples); });
+  if (!origins.empty() && origins.front().isPrograms)
+    std::erase_if(origins, [](const Origin& origin) { return !origin.isPrograms; });
+  origins.resize(std::min(origins.size(), kMaxOrigins));
+  return origins;
 }
 
 }  // namespace
@@ -54,6 +82,12 @@ void Finding::setVerdict(const Verdict& verdict, const HolderHistory& history) {
   }
 }
 
+void Finding::setMalloc(std::uint64_t size, std::int64_t growth) {
+  nativeBytes = size;
+  nativeGrowth = growth;
+  isMalloc = true;
+}
+
 std::string Finding::fingerprint() const {
   return fmt::format("{:016x}", checksum(asBytes(rule + '\n' + holder + '\n' + type)));
 }
@@ -71,8 +105,9 @@ void sortFindings(std::vector<Finding>& findings) {
   std::ranges::stable_sort(findings, {}, [](const Finding& each) {
     const double pace =
         each.grounds && each.grounds->verdict.isLeak() ? each.grounds->verdict.bytesPerMinute : 0;
-    return std::tuple(each.severity, each.confidence, -each.bytesGrowth, -pace, ~each.bytes,
-                      std::string_view(each.rule), std::string_view(each.holder));
+    return std::tuple(each.severity, each.confidence, -each.bytesGrowth - each.nativeGrowth, -pace,
+                      ~(each.bytes + each.nativeBytes), std::string_view(each.rule),
+                      std::string_view(each.holder));
   });
 }
 
@@ -111,28 +146,41 @@ std::vector<Origin> originsOf(const Heap& heap, std::span<const ObjectId> object
 }
 
 std::vector<Origin> originsOf(const Heap& heap, const std::vector<std::pair<SiteId, std::uint64_t>>& sites) {
+  WeightedStacks stacks;
+  for (const auto& [site, weight] : sites)
+    stacks.emplace_back(heap.snapshot().history.sites[site].frames, weight);
+  return mergeByPlace(heap, stacks);
+}
+
+std::vector<Origin> mallocOriginsOf(const Heap& heap,
+                                    const std::function<bool(const MallocSample&)>& wanted) {
+  WeightedStacks stacks;
+  for (const MallocSample& sample : heap.snapshot().native.samples) {
+    if (wanted(sample)) stacks.emplace_back(sample.frames, 1);
+  }
+  return mergeByPlace(heap, stacks);
+}
+
+std::vector<Origin> callersOf(const Heap& heap, std::initializer_list<std::string_view> classGlobs) {
   const Snapshot& snapshot = heap.snapshot();
-  std::map<std::pair<std::string, std::uint32_t>, Origin> byPlace;
-  for (const auto& [site, weight] : sites) {
-    if (snapshot.history.sites[site].frames.empty()) continue;
-    const Origin origin = originOf(heap, snapshot.history.sites[site]);
-    byPlace.try_emplace({origin.method, origin.line}, origin).first->second.samples += weight;
+  BitSet<FrameId> called(snapshot.history.frames.size());
+  for (const FrameId frame : snapshot.history.frames.ids()) {
+    const MethodId method = snapshot.history.frames[frame].method;
+    const auto names = [&](std::string_view glob) {
+      return matchesGlob(glob, snapshot.methods[method].typeName);
+    };
+    if (isSome(method) && std::ranges::any_of(classGlobs, names)) called.insert(frame);
   }
-  std::vector<Origin> origins;
-  origins.reserve(byPlace.size());
-  for (auto& [place, origin] : byPlace) {
-    // Some code of a method has no line. It sorts first, and joins the method's next place.
-    if (!origins.empty() && origins.back().line == 0 && origins.back().method == origin.method) {
-      origin.samples += origins.back().samples;
-      origins.pop_back();
-    }
-    origins.push_back(std::move(origin));
-  }
-  std::ranges::stable_sort(origins, std::greater{},
-                           [](const Origin& origin) { return std::pair(origin.isPrograms, origin.samples); });
-  if (!origins.empty() && origins.front().isPrograms)
-    std::erase_if(origins, [](const Origin& origin) { return !origin.isPrograms; });
-  origins.resize(std::min(origins.size(), kMaxOrigins));
+  WeightedStacks stacks;
+  const auto add = [&](std::span<const FrameId> stack, std::uint64_t weight) {
+    const auto call = std::ranges::find_if(stack, [&](FrameId frame) { return called.contains(frame); });
+    // A thread's own stack starts in its class.
+    if (stack.end() - call > 1) stacks.emplace_back(std::span(call, stack.end()), weight);
+  };
+  for (const AllocationSite& site : snapshot.history.sites) add(site.frames, site.count);
+  for (const MallocSample& sample : snapshot.native.samples) add(sample.frames, 1);
+  std::vector<Origin> origins = mergeByPlace(heap, stacks);
+  std::erase_if(origins, [](const Origin& origin) { return !origin.isPrograms; });
   return origins;
 }
 

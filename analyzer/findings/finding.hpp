@@ -62,6 +62,12 @@ struct Finding {
   std::vector<std::uint64_t> countHistory;
   std::vector<std::uint64_t> bytesHistory;
 
+  /// Memory outside the heap that goes with it, and its growth. With `isMalloc` that is the size of chunks,
+  /// and otherwise what stacks or code took while the finding grew.
+  std::uint64_t nativeBytes = 0;
+  std::int64_t nativeGrowth = 0;
+  bool isMalloc = false;
+
   /// Other holders of the victims, which must let go too.
   std::vector<std::string> sharedWith;
   /// What fixing this holder alone would free, and what fixing those too would. Set where `sharedWith` is.
@@ -91,6 +97,7 @@ struct Finding {
   std::string advice;
 
   void setVerdict(const Verdict& verdict, const HolderHistory& history);
+  void setMalloc(std::uint64_t size, std::int64_t growth);
   /// From the rule, holder and type, so it survives rebuilds and unrelated edits.
   std::string fingerprint() const;
 };
@@ -98,7 +105,7 @@ struct Finding {
 std::string_view severityName(Severity severity);
 std::string_view confidenceName(Confidence confidence);
 
-/// Worst first: leaks, then by confidence, growth and size.
+/// Worst first: leaks, then by confidence, growth and size, native bytes included.
 void sortFindings(std::vector<Finding>& findings);
 
 /// Sets type, count, bytes, example, path and origins from the victims, and the holder if it is still empty.
@@ -107,6 +114,10 @@ void describeVictims(Finding& finding, const Heap& heap, std::span<const ObjectI
 
 /// Where those of the objects were allocated whose allocation was recorded. Failing that, nothing.
 std::vector<Origin> originsOf(const Heap& heap, std::span<const ObjectId> objects);
+/// The same for the sampled calls of malloc that `wanted` accepts.
+std::vector<Origin> mallocOriginsOf(const Heap& heap, const std::function<bool(const MallocSample&)>& wanted);
+/// Where the program called a method of one of these classes, as far as any sample of either kind saw it.
+std::vector<Origin> callersOf(const Heap& heap, std::initializer_list<std::string_view> classGlobs);
 /// Merges sites by the place in the program's own code. Each comes with its weight.
 std::vector<Origin> originsOf(const Heap& heap, const std::vector<std::pair<SiteId, std::uint64_t>>& sites);
 

@@ -34,8 +34,10 @@ std::int64_t addedMembers(const HolderHistory& history) {
 class HolderJudge {
  public:
   explicit HolderJudge(Inquiry& inquiry) : inquiry_(inquiry), ledger_(inquiry.ledger), tree_(inquiry.tree) {
-    for (const Account& account : ledger_.accounts())
+    for (const Account& account : ledger_.accounts()) {
       allGrowth_ += std::max<std::int64_t>(account.growth(), 0);
+      allBytes_ += account.sizeIn(ledger_.dumps() - 1);
+    }
   }
 
   std::size_t run() {
@@ -77,7 +79,7 @@ class HolderJudge {
     HolderHistory history = ledger_.historyOf(holder);
     if (!inquiry_.snapshot.provenance.has(Fact::FieldFacts)) history.expected.swing *= kBlindFactor;
     if (inquiry_.options.isSettled) history.expected.swing = history.expected.floor /= 2;
-    history.expected.heavyBytes = std::max(kLeastHeavyBytes, inquiry_.series.after().totals.liveBytes / 10);
+    history.expected.heavyBytes = std::max(kLeastHeavyBytes, allBytes_ / 10);
     // In a test run, subscribers that stayed show only once it is known what they are.
     history.expected.mayLevelOff = inquiry_.series.positions.empty();
     return history;
@@ -110,10 +112,9 @@ class HolderJudge {
 
   /// In one dump: whether the account is the reason why memory ran out, or may be about to.
   bool isDominant(AccountId id) const {
-    const std::uint64_t live = inquiry_.series.after().totals.liveBytes;
-    const std::uint64_t bytes = ledger_.accounts()[id].bytes.back();
-    if (inquiry_.snapshot.process.memoryEnd != MemoryEnd::None) return bytes * 5 >= live;
-    return !isSeries() && live >= kLargeHeapBytes && bytes * 2 >= live;
+    const std::uint64_t bytes = ledger_.accounts()[id].sizeIn(ledger_.dumps() - 1);
+    if (inquiry_.snapshot.process.memoryEnd != MemoryEnd::None) return bytes * 5 >= allBytes_;
+    return !isSeries() && allBytes_ >= kLargeHeapBytes && bytes * 2 >= allBytes_;
   }
 
   bool holdsProgramsCode(const Suspect& suspect) const {
@@ -243,6 +244,7 @@ class HolderJudge {
   const Ledger& ledger_;
   const ShapeTree& tree_;
   std::int64_t allGrowth_ = 0;
+  std::uint64_t allBytes_ = 0;
 };
 
 }  // namespace

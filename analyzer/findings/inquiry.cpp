@@ -25,7 +25,7 @@ Inquiry::Inquiry(const Series& dumps, InquiryOptions chosen)
       snapshot(heap.snapshot()),
       traits(heap.traits()),
       tree(ShapeTree::of(heap)),
-      ledger(dumps),
+      ledger(dumps, countsNativeBytes()),
       children_(tree.shapes.size()),
       firstChild_(tree.shapes.size() + 2),
       blamed_(tree.shapes.size()) {
@@ -94,6 +94,25 @@ HolderHistory Inquiry::read(const std::function<std::uint64_t(const Summary&)>& 
        ++dump)
     history.readings.push_back({figure(series.summaries[dump]), 0, series.momentOf(dump)});
   return history;
+}
+
+bool Inquiry::countsNativeBytes() const {
+  return !options.isSettled && series.positions.empty() && series.testStarts.empty() &&
+         std::ranges::all_of(series.summaries,
+                             [](const Summary& dump) { return dump.provenance.has(Fact::Malloc); });
+}
+
+void Inquiry::addCost(Finding& finding, std::initializer_list<Area> areas) const {
+  const HolderHistory cost = read(
+      [&](const Summary& dump) {
+        std::uint64_t bytes = 0;
+        for (const Area area : areas) bytes += dump.native.bytesIn(area);
+        return bytes;
+      },
+      Fact::Residency);
+  if (!cost.isSeries()) return;
+  finding.nativeBytes = recentOf(cost);
+  finding.nativeGrowth = static_cast<std::int64_t>(finding.nativeBytes);
 }
 
 std::vector<Cohort> Inquiry::cohortsOfNewest(std::string_view typeName, std::uint64_t count) const {

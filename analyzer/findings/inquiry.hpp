@@ -27,6 +27,9 @@ class Inquiry {
   const ShapeTree& tree;
   const Ledger ledger;
 
+  /// Only where every dump has them. Tests share their process with a runner, and are judged by objects
+  /// alone.
+  bool countsNativeBytes() const;
   const std::string& typeNameOf(ShapeId shape) const { return snapshot.types[tree.shapes[shape].type].name; }
   TypeKind kindOf(ShapeId shape) const { return snapshot.types[tree.shapes[shape].type].kind; }
   std::span<const ShapeId> childrenOf(ShapeId shape) const;
@@ -42,6 +45,9 @@ class Inquiry {
   /// The history of any other figure, for the judge. Of the last dump alone, unless every dump has the fact.
   HolderHistory read(const std::function<std::uint64_t(const Summary&)>& figure,
                      std::optional<Fact> needs = {}) const;
+  /// Gives a finding about threads or assemblies the areas that they take up: in a series, by how much those
+  /// grew.
+  void addCost(Finding& finding, std::initializer_list<Area> areas) const;
   /// For a figure that counts some of the objects of a type, taken to be the newest. Empty without ages.
   std::vector<Cohort> cohortsOfNewest(std::string_view typeName, std::uint64_t count) const;
 

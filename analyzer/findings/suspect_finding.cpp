@@ -69,6 +69,27 @@ std::vector<ShapeId> withFirstNodes(const Inquiry& inquiry, const Suspect& suspe
   return victims;
 }
 
+void addMalloc(const Inquiry& inquiry, Finding& finding) {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+  for (const AccountId account : finding.accounts) {
+    before += inquiry.ledger.accounts()[account].nativeBytes.front();
+    after += inquiry.ledger.accounts()[account].nativeBytes.back();
+  }
+  if (after == 0) return;
+  finding.setMalloc(after, changeBetween(before, after));
+  // Small owners of large chunks escape the sample of objects, and not that of malloc.
+  std::vector<Origin> origins = mallocOriginsOf(inquiry.heap, [&](const MallocSample& sample) {
+    return isSome(sample.owner) && inquiry.heap.paths().isLive(sample.owner) &&
+           std::ranges::count(finding.accounts,
+                              inquiry.ledger.accountOf(inquiry.tree.shapeOf[sample.owner])) != 0;
+  });
+  if (!origins.empty() && origins.front().isPrograms &&
+      (finding.origins.empty() || !finding.origins.front().isPrograms ||
+       finding.origins.front().isOfContents))
+    finding.origins = std::move(origins);
+}
+
 }  // namespace
 
 Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect) {
@@ -129,6 +150,8 @@ Finding describeSuspect(const Inquiry& inquiry, const Suspect& suspect) {
     finding.countGrowth = changeBetween(finding.countHistory.front(), finding.count);
     finding.bytesGrowth = changeBetween(finding.bytesHistory.front(), finding.bytesHistory.back());
   }
+
+  addMalloc(inquiry, finding);
 
   const Sharing sharing = findSharing(
       inquiry.heap, objectsOf(inquiry.heap, holdingShapes(inquiry, suspect, victims.size())), victims);

@@ -56,6 +56,9 @@ class CensusTaker {
     countObjects();
     readFacts();
     addUpShapes();
+    for (const auto& [object, bytes] : snapshot_.native.owners) {
+      if (paths_.isLive(object)) census_.branches[tree_.shapeOf[object]].nativeBytes += bytes;
+    }
     countLists();
     census_.contents = contentsOf(heap_, [&](ShapeId id) {
       return Content{0, tree_.shapes[id].count, items_[id], tree_.shapes[id].totalBytes,

@@ -79,11 +79,13 @@ struct Branch {
   ShapeId parent = kNone<ShapeId>;
   HolderId holder{};
   std::uint64_t bytes = 0;
+  std::uint64_t nativeBytes = 0;  ///< The malloc that its objects own.
 
   static void describe(auto& table) {
     table.member("parent", &Branch::parent);
     table.member("holder", &Branch::holder);
     table.member("bytes", &Branch::bytes);
+    table.member("native_bytes", &Branch::nativeBytes);
   }
 };
 

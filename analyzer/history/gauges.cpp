@@ -127,18 +127,18 @@ ObjectId findObjectBeingFinalized(const Snapshot& snapshot) {
   return outermost;
 }
 
-const Frame& blamedFrameOf(const Heap& heap, const AllocationSite& site) {
+const Frame& blamedFrameOf(const Heap& heap, std::span<const FrameId> stack) {
   const auto& frames = heap.snapshot().history.frames;
   const auto own = std::ranges::find_if(
-      site.frames, [&](FrameId frame) { return heap.traits().isProgramMethod(frames[frame].method); });
-  return frames[own != site.frames.end() ? *own : site.frames.front()];
+      stack, [&](FrameId frame) { return heap.traits().isProgramMethod(frames[frame].method); });
+  return frames[own != stack.end() ? *own : stack.front()];
 }
 
 std::string allocationKey(const Heap& heap, SiteId id) {
   const Snapshot& snapshot = heap.snapshot();
   const AllocationSite& site = snapshot.history.sites[id];
   return snapshot.types[site.type].name + '\n' +
-         (site.frames.empty() ? "" : methodName(snapshot, blamedFrameOf(heap, site).method));
+         (site.frames.empty() ? "" : methodName(snapshot, blamedFrameOf(heap, site.frames).method));
 }
 
 }  // namespace gcdump

@@ -76,7 +76,7 @@ ObjectId findObjectBeingFinalized(const Snapshot& snapshot);
 
 /// The allocated type and the method to blame, which are the same in every dump.
 std::string allocationKey(const Heap& heap, SiteId id);
-/// The innermost frame of the program's own, else the innermost one. The site must have frames.
-const Frame& blamedFrameOf(const Heap& heap, const AllocationSite& site);
+/// The innermost frame of the program's own, else the innermost one. There must be one.
+const Frame& blamedFrameOf(const Heap& heap, std::span<const FrameId> stack);
 
 }  // namespace gcdump

@@ -50,10 +50,11 @@ std::vector<Cohort> cohortsOf(const Snapshot& snapshot, std::span<const AgeGroup
   return cohorts;
 }
 
-Ledger::Ledger(const Series& series)
+Ledger::Ledger(const Series& series, bool countsNativeBytes)
     : series_(series),
       snapshot_(series.last.snapshot()),
       tree_(ShapeTree::of(series.last)),
+      countsNativeBytes_(countsNativeBytes),
       accountOfHolder_(tree_.holders.size(), kNone<AccountId>),
       shapesByHolder_(tree_.holders.size()) {
   for (const ShapeId shape : tree_.shapes.ids()) shapesByHolder_[tree_.shapes[shape].holder].push_back(shape);
@@ -63,7 +64,8 @@ Ledger::Ledger(const Series& series)
   }
   for (const HolderId holder : tree_.holders.ids()) {
     if (!isPart(holder))
-      accountOfHolder_[holder] = accounts_.add({holder, "", std::vector<std::uint64_t>(dumps())});
+      accountOfHolder_[holder] = accounts_.add(
+          {holder, "", std::vector<std::uint64_t>(dumps()), std::vector<std::uint64_t>(dumps())});
   }
   for (std::size_t index = 0; index < dumps(); ++index) book(index);
   sortSamples();
@@ -172,7 +174,9 @@ void Ledger::book(std::size_t index) {
   const Census& census = dump.census();
   const auto former = [&](std::uint64_t key, const std::string& name) {
     const auto [found, isNew] = formerAccounts_.try_emplace(name.empty() ? 0 : key);
-    if (isNew) found->second = accounts_.add({kNone<HolderId>, name, std::vector<std::uint64_t>(dumps())});
+    if (isNew)
+      found->second = accounts_.add(
+          {kNone<HolderId>, name, std::vector<std::uint64_t>(dumps()), std::vector<std::uint64_t>(dumps())});
     return found->second;
   };
   IdVector<HolderId, AccountId> own(census.holdings.size(), kNone<AccountId>);
@@ -193,6 +197,7 @@ void Ledger::book(std::size_t index) {
     if (!isSome(account)) account = former(holding.key, holding.name);
     accountOfShape_.add(account);
     accounts_[account].bytes[index] += branch.bytes;
+    if (countsNativeBytes_) accounts_[account].nativeBytes[index] += branch.nativeBytes;
     booked += branch.bytes;
   }
   // Estimates, and the rounding of a sampled source, leave a rest of either sign.
@@ -249,7 +254,7 @@ HolderHistory Ledger::historyOf(HolderId holder) const {
                         .finished = last.disposed};
   for (std::size_t dump = 0; dump < dumps(); ++dump) {
     history.readings.push_back({membersOf(holdingOf(holder, dump), inItems),
-                                isSome(account) ? accounts_[account].bytes[dump] : 0,
+                                isSome(account) ? accounts_[account].sizeIn(dump) : 0,
                                 series_.momentOf(dump)});
   }
   // A buffer that appears is allocated once. Only one that gets longer grows.

@@ -10,13 +10,16 @@ namespace gcdump {
 struct Account {
   /// kNone for a holder that the last dump no longer has.
   HolderId holder = kNone<HolderId>;
-  std::string formerName;            ///< Of such a holder, unless it is small.
-  std::vector<std::uint64_t> bytes;  ///< In each dump.
+  std::string formerName;                  ///< Of such a holder, unless it is small.
+  std::vector<std::uint64_t> bytes;        ///< In each dump.
+  std::vector<std::uint64_t> nativeBytes;  ///< Likewise: the malloc that its objects own.
 
-  std::int64_t growth() const { return static_cast<std::int64_t>(bytes.back() - bytes.front()); }
+  /// These count native bytes too.
+  std::uint64_t sizeIn(std::size_t dump) const { return bytes[dump] + nativeBytes[dump]; }
+  std::int64_t growth() const { return static_cast<std::int64_t>(sizeIn(bytes.size() - 1) - sizeIn(0)); }
   /// Its growth, or in one dump its size.
   std::int64_t bytesAtStake() const {
-    return bytes.size() > 1 ? growth() : static_cast<std::int64_t>(bytes.back());
+    return bytes.size() > 1 ? growth() : static_cast<std::int64_t>(sizeIn(0));
   }
 };
 
@@ -28,7 +31,8 @@ enum class AccountId : std::uint32_t {};
 /// In each dump, the accounts add up to the live heap. Ids of holders and shapes are the last dump's.
 class Ledger {
  public:
-  explicit Ledger(const Series& series);
+  /// Without `countsNativeBytes`, all of those are 0.
+  explicit Ledger(const Series& series, bool countsNativeBytes = false);
 
   const IdVector<AccountId, Account>& accounts() const { return accounts_; }
   AccountId accountOf(ShapeId shape) const { return accountOfShape_[shape]; }
@@ -68,6 +72,7 @@ class Ledger {
   const Series& series_;
   const Snapshot& snapshot_;
   const ShapeTree& tree_;
+  const bool countsNativeBytes_;
   std::vector<Dump> dumps_;
   IdVector<AccountId, Account> accounts_;
   IdVector<HolderId, AccountId> accountOfHolder_;  ///< kNone for a part.

@@ -47,6 +47,7 @@ Summary Summary::build(const Heap& heap) {
   summary.totals = heap.totals().all;
   summary.gauges = Gauges::read(heap);
   summary.tallies = Tallies::read(heap);
+  summary.native = NativeCensus::take(heap);
   return summary;
 }
 

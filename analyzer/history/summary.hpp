@@ -7,7 +7,7 @@
 #include "analyzer/graph/heap.hpp"
 #include "analyzer/graph/type_totals.hpp"
 #include "analyzer/history/census.hpp"
-#include "analyzer/history/gauges.hpp"
+#include "analyzer/history/native_census.hpp"
 
 namespace gcdump {
 
@@ -40,6 +40,7 @@ struct Summary {
   Census census;
   Gauges gauges;
   Tallies tallies;
+  NativeCensus native;
 
   /// All zero for a type without instances.
   TypeSummary typeNamed(std::string_view name) const;
@@ -56,6 +57,7 @@ struct Summary {
     Census::describe(archive, self.census);
     archive.record("gauges", self.gauges);
     Tallies::describe(archive, self.tallies);
+    NativeCensus::describe(archive, self.native);
   }
 };
 

@@ -1,6 +1,7 @@
 #include "analyzer/html/heap_page.hpp"
 
 #include "analyzer/html/page_parts.hpp"
+#include "analyzer/inspect/balance_report.hpp"
 #include "analyzer/inspect/ledger_report.hpp"
 #include "analyzer/report/findings_report.hpp"
 #include "analyzer/report/wording.hpp"
@@ -44,7 +45,8 @@ nlohmann::json findingsPart(const std::vector<Finding>& findings) {
                {"holder", finding.holder},
                {"count", finding.count},
                {"bytes", finding.bytes},
-               {"growth", finding.bytesGrowth},
+               {"native", finding.nativeBytes},
+               {"growth", finding.bytesGrowth + finding.nativeGrowth},
                {"sentences", sentencesOf(finding)},
                {"code", finding.code},
                {"advice", adviceOf(finding)},
@@ -89,6 +91,10 @@ std::string renderHtml(const Series& series, const Diagnosis& diagnosis) {
                          {"verdict", conclusionOf(series, diagnosis)},
                          {"isComparable", series.isComparable},
                          {"dumps", dumpsOf(series)}};
+  const bool hasBalance = diagnosis.balance.measure != Balance::Measure::Objects;
+  data["balance"] =
+      hasBalance ? nlohmann::json(balanceTable(diagnosis.balance).json()) : nlohmann::json::array();
+  data["balanceHeadline"] = balanceHeadline(diagnosis.balance);
   data.update(findingsPart(diagnosis.findings));
   data.update(iciclePart(series));
   data.update(typesPart(series));

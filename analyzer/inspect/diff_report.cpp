@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analyzer/history/type_changes.hpp"
+#include "analyzer/inspect/balance_report.hpp"
 #include "analyzer/inspect/ledger_report.hpp"
 #include "analyzer/report/findings_report.hpp"
 #include "analyzer/text/escape.hpp"
@@ -98,6 +99,8 @@ Json diffJson(const Series& series, const Diagnosis& diagnosis) {
     json["dumps"].push_back(
         {{"name", series.names[index]}, {"objects", totals.liveCount}, {"bytes", totals.liveBytes}});
   }
+  json["balance"] = balanceTable(diagnosis.balance).json();
+  json["balance_of"] = measureName(diagnosis.balance);
   json["holders"] = ledgerJson(diagnosis);
   json["conclusion"] = conclusionOf(series, diagnosis);
   json["lives"] = Json::array();
@@ -109,8 +112,10 @@ Json diffJson(const Series& series, const Diagnosis& diagnosis) {
   }
   if (series.summaries.size() > 1) {
     const Footprint& footprint = diagnosis.footprint;
-    const bool hasLeak = std::ranges::count(diagnosis.findings, Severity::Leak, &Finding::severity) != 0;
-    json["verdict"] = footprint.cause.empty() || hasLeak
+    const auto isManagedLeak = [](const Finding& finding) {
+      return finding.severity == Severity::Leak && (finding.bytes != 0 || !finding.isMalloc);
+    };
+    json["verdict"] = footprint.cause.empty() || std::ranges::any_of(diagnosis.findings, isManagedLeak)
                           ? Json()
                           : Json{{"cause", footprint.cause}, {"text", footprint.text}};
     json["types"] = typesForScripts(typeChanges(series)).json();
@@ -133,8 +138,10 @@ std::string diffReport(const Series& series, const Diagnosis& diagnosis, std::si
     return words.empty() ? "" : "\n" + (isMarkdown ? markdownText(words) : printableLines(words)) + "\n";
   };
   std::string text = headline(series) + paragraph(livesSentence(diagnosis));
-  const std::string ledger = ledgerText(diagnosis, style);
-  if (!ledger.empty()) text += "\n" + (isMarkdown ? markdownBlock(ledger) : ledger);
+  for (const std::string& block :
+       {balanceText(diagnosis.balance, diagnosis.findings, style), ledgerText(diagnosis, style)}) {
+    if (!block.empty()) text += "\n" + (isMarkdown ? markdownBlock(block) : block);
+  }
   text += paragraph(conclusionOf(series, diagnosis));
   if (!diagnosis.findings.empty())
     text +=

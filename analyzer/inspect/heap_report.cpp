@@ -9,6 +9,7 @@
 #include "analyzer/graph/lookup.hpp"
 #include "analyzer/graph/retention_path.hpp"
 #include "analyzer/graph/type_totals.hpp"
+#include "analyzer/inspect/balance_report.hpp"
 #include "analyzer/report/table.hpp"
 #include "analyzer/text/escape.hpp"
 #include "analyzer/text/figures.hpp"
@@ -23,6 +24,7 @@ class HeapDescriber {
       : heap_(heap), snapshot_(heap.snapshot()), style_(style) {
     describeProcess();
     describeMemory();
+    describeBalance();
     if (snapshot_.provenance.has(Fact::Generations)) describeGenerations();
     describeRoots();
     if (snapshot_.provenance.has(Fact::Finalization)) describeFinalization();
@@ -88,6 +90,37 @@ class HeapDescriber {
     addKnown("container_limit", "container's limit", process.containerLimit);
     addKnown("allocated_bytes", "ever allocated", process.allocatedBytes);
     addLine("Memory", text);
+  }
+
+  void describeBalance() {
+    const Balance balance = Balance::of(heap_);
+    json_["balance"] = balanceTable(balance).json();
+    json_["balance_of"] = measureName(balance);
+    if (snapshot_.provenance.has(Fact::Malloc)) describeMalloc();
+    if (balance.measure == Balance::Measure::Objects) return;
+    if (balance.measure == Balance::Measure::Committed) addLine("Balance", balanceHeadline(balance));
+    text_ += "\n" + balanceTable(balance).text(style_);
+  }
+
+  void describeMalloc() {
+    const MallocTotals& malloc = snapshot_.native.malloc;
+    const std::uint64_t owned =
+        malloc.usedBytes - std::min(malloc.usedBytes, malloc.libraryBytes + malloc.lostBytes);
+    json_["malloc"] = {{"allocator", malloc.allocator},
+                       {"arenas", malloc.arenas},
+                       {"chunks", malloc.chunks},
+                       {"used_bytes", malloc.usedBytes},
+                       {"free_bytes", malloc.freeBytes},
+                       {"owned_bytes", owned},
+                       {"library_bytes", malloc.libraryBytes},
+                       {"lost_bytes", malloc.lostBytes},
+                       {"partial", malloc.isPartial}};
+    addLine(
+        "Malloc",
+        fmt::format("{} in use and {} free in {}{}; objects lead to {}, libraries to {}, nothing to {}",
+                    formatBytes(malloc.usedBytes), formatBytes(malloc.freeBytes),
+                    formatQuantity(malloc.arenas, "arena"), malloc.isPartial ? ", as far as readable" : "",
+                    formatBytes(owned), formatBytes(malloc.libraryBytes), formatBytes(malloc.lostBytes)));
   }
 
   void describeGenerations() {

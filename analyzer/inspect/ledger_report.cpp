@@ -150,10 +150,16 @@ Json ledgerJson(const Diagnosis& diagnosis) {
 std::string conclusionOf(const Series& series, const Diagnosis& diagnosis) {
   const bool hasLeak = std::ranges::count(diagnosis.findings, Severity::Leak, &Finding::severity) != 0;
   if (diagnosis.ledger.empty()) return "";
-  if (isOfOneDump(diagnosis)) return concludeFromOne(series, diagnosis, hasLeak);
-  std::vector<std::string> sentences = {outOfMemory(series.after().process),
-                                        hasLeak ? "" : concludeFromSeries(diagnosis),
-                                        diagnosis.footprint.text};
+  std::vector<std::string> sentences;
+  if (isOfOneDump(diagnosis)) {
+    sentences = {concludeFromOne(series, diagnosis, hasLeak)};
+  } else {
+    sentences = {outOfMemory(series.after().process), hasLeak ? "" : concludeFromSeries(diagnosis)};
+  }
+  const auto isNativeLeak = [](const Finding& each) {
+    return each.severity == Severity::Leak && each.nativeGrowth > each.bytesGrowth;
+  };
+  if (std::ranges::none_of(diagnosis.findings, isNativeLeak)) sentences.push_back(diagnosis.footprint.text);
   std::erase(sentences, "");
   return fmt::to_string(fmt::join(sentences, " "));
 }

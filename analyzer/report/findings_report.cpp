@@ -36,6 +36,8 @@ Json findingJson(const Finding& finding) {
           {"type", finding.type},
           {"count", finding.count},
           {"bytes", finding.bytes},
+          {"native_bytes", finding.nativeBytes},
+          {"native_bytes_growth", finding.nativeGrowth},
           {"example", finding.example == Address{} ? Json() : Json(toHex(finding.example))},
           {"path", pathJson(finding.path)},
           {"advice", adviceOf(finding)},
@@ -137,6 +139,10 @@ std::string findingDetails(const Finding& finding, const Style& style) {
 std::string findingFigures(const Finding& finding) {
   std::vector<std::string> figures;
   if (finding.bytesGrowth > 0) figures.push_back(formatBytesChange(finding.bytesGrowth));
+  if (finding.nativeBytes * 10 > finding.bytes)
+    figures.push_back((finding.nativeGrowth > 0 ? formatBytesChange(finding.nativeGrowth)
+                                                : formatBytes(finding.nativeBytes)) +
+                      " native");
   if (const std::string rate = finding.grounds ? rateOf(*finding.grounds) : ""; !rate.empty())
     figures.push_back(rate);
   if (finding.bytes != 0) figures.push_back("retains " + formatBytes(finding.bytes));

@@ -116,6 +116,8 @@ std::string rateOf(const Grounds& grounds) {
 }
 
 std::string countedVictims(const Finding& finding) {
+  if (finding.rule == "native-memory")
+    return "About " + formatQuantity(finding.count, "block") + " of native memory";
   const std::string counted = formatCount(finding.count) + " " + finding.type;
   return finding.countGrowth > 0 ? fmt::format("{} ({})", counted, formatCountChange(finding.countGrowth))
                                  : counted;
@@ -132,6 +134,12 @@ std::vector<std::string> evidenceOf(const Finding& finding) {
   if (finding.disposed != 0)
     sentences.push_back(fmt::format("{} of them {} disposed.", formatCount(finding.disposed),
                                     finding.disposed == 1 ? "is" : "are"));
+  if (finding.nativeBytes * 10 > finding.bytes && finding.rule != "native-memory") {
+    sentences.push_back(fmt::format(
+        fmt::runtime(finding.isMalloc ? "{} of native memory is behind them."
+                                      : "Meanwhile, the native memory that such things take grew by {}."),
+        formatBytes(finding.nativeBytes)));
+  }
   std::ranges::copy(finding.notes, std::back_inserter(sentences));
   const bool saysMore = finding.grounds && finding.grounds->verdict.reason != Reason::Finished &&
                         finding.grounds->verdict.state() != State::Standing;
@@ -140,7 +148,7 @@ std::vector<std::string> evidenceOf(const Finding& finding) {
     reason.front() = static_cast<char>(std::toupper(reason.front()));
     sentences.push_back(reason + "." + whatWouldDecide(*finding.grounds, !finding.isRegistration));
   }
-  if (finding.countHistory.size() > 2 && (finding.countGrowth > 0 || !finding.bytesHistory.empty()))
+  if ((finding.countGrowth > 0 ? finding.countHistory : finding.bytesHistory).size() > 2)
     sentences.push_back(courseOf(finding));
   if (finding.lives > 1)
     sentences.push_back(fmt::format("It was found in {} lives of the process. These figures are from {}.",

@@ -48,6 +48,10 @@ void checkAssemblies(Inquiry& inquiry) {
   description.addWord(Aspect::Is, "assemblies");
   description.addWord(Aspect::Name, name);
   const Pattern pattern = findPattern(description, inquiry.options.patterns);
+  inquiry.addCost(finding, {Area::Code, Area::LoaderHeaps, Area::MallocInUse});
+  finding.origins =
+      callersOf(inquiry.heap, {"System.Reflection.Emit.*Builder", "System.Runtime.Loader.AssemblyLoadContext",
+                               "System.Reflection.Assembly"});
   finding.says = pattern.says;
   finding.advice = pattern.advice;
   inquiry.findings.push_back(std::move(finding));

@@ -6,6 +6,10 @@
 
 namespace gcdump {
 
+/// Any program has some malloc that waits for finalizers between two collections. From this much on, for one
+/// type, it is a finding.
+inline constexpr std::uint64_t kLeastAbandonedBytes = 4'000'000;
+
 /// The instances of one type that are in either finalization queue, and what a recorder saw of earlier ones.
 struct FinalizableInstances {
   std::vector<ObjectId> objects;

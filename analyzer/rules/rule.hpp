@@ -18,11 +18,13 @@ struct Rule {
 
 extern const Rule kFinalizerQueueRule, kThreadsRule, kLoadContextRule, kDynamicAssembliesRule,
     kWeakHandlesRule, kDisposedRule, kEmptyFinalizerRule, kUndisposedRule, kLohChurnRule,
-    kLohFragmentationRule, kSparseCollectionsRule, kLohRetainedRule, kDuplicateStringsRule, kDirtyCardsRule;
+    kLohFragmentationRule, kSparseCollectionsRule, kLohRetainedRule, kDuplicateStringsRule, kDirtyCardsRule,
+    kAbandonedMallocRule, kUnownedMallocRule, kPinnedRegionsRule;
 
 /// In the order in which they run: leaks, then waste outside what those have blamed.
 inline constexpr std::array kRules = {&kFinalizerQueueRule,    &kThreadsRule,           &kLoadContextRule,
                                       &kDynamicAssembliesRule, &kWeakHandlesRule,       &kDisposedRule,
+                                      &kUnownedMallocRule,     &kAbandonedMallocRule,   &kPinnedRegionsRule,
                                       &kEmptyFinalizerRule,    &kUndisposedRule,        &kLohChurnRule,
                                       &kLohFragmentationRule,  &kSparseCollectionsRule, &kLohRetainedRule,
                                       &kDuplicateStringsRule,  &kDirtyCardsRule};

@@ -129,6 +129,11 @@ void checkThreads(Inquiry& inquiry) {
   } else if (const std::optional<Finding> all = judgeThreads("", threads, 2 * kSwingOfThreads)) {
     findings = {*all};
   }
+  if (!findings.empty()) {
+    Finding& most = *std::ranges::max_element(findings, {}, &Finding::countGrowth);
+    inquiry.addCost(most, {Area::Stacks});
+    most.origins = callersOf(inquiry.heap, {kThreadType});
+  }
   // Whether or not the threads are a fault, what each brings along is none of its own.
   Finding none;
   inquiry.takeSymptoms(findings.empty() ? none : findings.back(),

@@ -46,6 +46,10 @@ void checkUndisposed(Inquiry& inquiry) {
         inquiry.read([&](const Summary& summary) { return countOf(summary.tallies.finalizedByType, name); },
                      Fact::Allocations);
     if (recentOf(finalized) + instances.doomed < kMinUndisposed) continue;
+    // Those that own much native memory have their finding already.
+    if (inquiry.countsNativeBytes() &&
+        countOf(inquiry.series.after().native.abandonedBytes, name) >= kLeastAbandonedBytes)
+      continue;
     const std::string advice = adviceFor(inquiry, type);
     if (advice.empty()) continue;
     Finding finding{.rule = "undisposed",

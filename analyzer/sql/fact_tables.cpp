@@ -161,12 +161,31 @@ void fillLedger(std::span<const Heap> dumps, Statement& insert) {
   }
 }
 
+void fillBalance(std::span<const Heap> dumps, Statement& insert) {
+  std::vector<Summary> summaries;
+  for (const Heap& dump : dumps) summaries.push_back(Summary::of(dump));
+  for (const BalanceRow& row : Balance::of(summaries).rows)
+    insert.run({row.name, dumps.size() > 1 ? sqlInteger(row.bytes.front()) : SqlValue(),
+                sqlInteger(row.bytes.back())});
+}
+
+void fillNativeOwners(std::span<const Heap> dumps, Statement& insert) {
+  const Heap& heap = dumps.back();
+  const ShapeTree& tree = ShapeTree::of(heap);
+  for (const auto& [object, bytes] : heap.snapshot().native.owners) {
+    const bool isLive = heap.paths().isLive(object);
+    const std::string holder = isLive ? holderName(heap, tree.shapes[tree.shapeOf[object]].holder) : "";
+    insert.run({sqlInteger(heap.snapshot().addressOf(object)), heap.snapshot().typeOf(object).name,
+                sqlInteger(bytes), sqlInteger(isLive), textOrNull(holder)});
+  }
+}
+
 void fillFindings(std::span<const Heap> dumps, Statement& insert) {
   for (const Finding& finding : diagnosisOf(dumps).findings) {
     insert.run({finding.rule, severityName(finding.severity), finding.holder, finding.type,
                 sqlInteger(finding.count), sqlInteger(finding.bytes), finding.bytesGrowth,
                 numberOrNull(finding.example), pathText(finding.path, 0), asLines(evidenceOf(finding)),
-                adviceOf(finding), finding.fingerprint()});
+                adviceOf(finding), finding.fingerprint(), sqlInteger(finding.nativeBytes)});
   }
 }
 
@@ -271,6 +290,11 @@ std::vector<FactTable> tablesOfHistory() {
        {textColumn("holder"), textColumn("state"), textColumn("reason"), {"bytes_before"}, {"bytes_after"}},
        {},
        fillLedger},
+      {"balance", {textColumn("name"), {"bytes_before"}, {"bytes_after"}}, {}, fillBalance},
+      {"native_owners",
+       {addressColumn("address"), textColumn("type"), {"bytes"}, {"is_live"}, textColumn("holder")},
+       {"address"},
+       fillNativeOwners},
       {"findings",
        {textColumn("rule"),
         textColumn("severity"),
@@ -283,7 +307,8 @@ std::vector<FactTable> tablesOfHistory() {
         textColumn("path"),
         textColumn("evidence"),
         textColumn("advice"),
-        textColumn("fingerprint")},
+        textColumn("fingerprint"),
+        {"native_bytes"}},
        {},
        fillFindings},
   };

@@ -9,11 +9,12 @@ Each folder holds one project and an `answers.toml`, whose `kind` says how the p
 Each table is a case, or a bug of the service. The healthy service is `[none]`. The keys are:
 
     truth      `leak`: the culprit is the only leak. `warning`: there is no leak, and the culprit is the first
-               finding. `none`: there is no leak.
+               finding. `first`: the culprit is the first of several leaks. `none`: there is no leak.
     culprit    A regular expression, searched in a finding's holder, type, other holders, evidence and
                allocating method, each on a line of its own.
     line       How the name of the allocating file ends, as a regular expression.
     advice     A regular expression, searched in the advice.
+    conclusion A regular expression, searched in the conclusion of `diff` on all dumps.
     source     The public report that the case reproduces.
     twin       Whether `CASE fixed` exists. Its truth is `none`.
     restarted  Whether the case is also run twice into one folder.
@@ -59,6 +60,7 @@ class Answer:
     culprit: str = ""
     line: str = ""
     advice: str = ""
+    conclusion: str = ""
     source: str = ""
     twin: bool = False
     restarted: bool = False
@@ -66,7 +68,7 @@ class Answer:
     env: Environment = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        assert self.truth in ("leak", "warning", "none"), f"unknown truth '{self.truth}'"
+        assert self.truth in ("leak", "first", "warning", "none"), f"unknown truth '{self.truth}'"
         assert self.culprit or self.truth == "none", f"a {self.truth} needs a culprit"
 
 

@@ -18,6 +18,8 @@ Finding = dict[str, Any]
 
 # A healthy service is judged on every run of this many consecutive dumps.
 WINDOW_SIZES = (1, 2, 3, 6)
+# Of resident memory.
+MOST_UNEXPLAINED = 0.02
 
 
 class Question(enum.Enum):
@@ -112,6 +114,8 @@ def _agrees(answer: Answer, findings: list[Finding]) -> bool:
     leaks = with_severity("leak", findings)
     if answer.truth == "leak":
         return len(leaks) == 1 and _is_culprit(answer, leaks[0])
+    if answer.truth == "first":
+        return _is_first(answer, leaks)
     return not leaks and (answer.truth == "none" or _is_first(answer, findings))
 
 
@@ -147,6 +151,10 @@ class _Examiner:
             advice = "\n".join(_lines([culprit["advice"] for culprit in culprits]))
             self._mark(Question.ADVICE, dumps, culprits, bool(re.search(self._answer.advice, advice)))
 
+    def conclusion(self, dumps: Sequence[Path]) -> None:
+        is_right = bool(re.search(self._answer.conclusion, report("diff", *dumps)["conclusion"]))
+        self._mark(Question.ADVICE, dumps, [], is_right)
+
     def check(self, folder: Path) -> None:
         result = gcdump("check", "--no-policy", "--format", "json", folder, status=None)
         assert result.returncode in (0, 1), f"`check` exited with {result.returncode}\n{result.stderr}"
@@ -163,7 +171,14 @@ class _Examiner:
         result = report("leaks" if len(dumps) == 1 and dumps[0].is_file() else "diff", *dumps)
         if "holders" in result:
             self._check_sums(dumps, result)
+        self._check_balance(dumps, result)
         return list(result["findings"])
+
+    def _check_balance(self, dumps: Sequence[Path], result: Any) -> None:
+        rows = {row["name"]: row["bytes_after"] for row in result["balance"]}
+        is_split_up = result["balance_of"] == "resident" and rows["stacks"] != 0
+        if is_split_up and rows["unexplained"] > MOST_UNEXPLAINED * sum(rows.values()):
+            self.score.faults.append(f"{rows['unexplained']:,} bytes are unexplained in {dumps[-1].name}")
 
     def _check_sums(self, dumps: Sequence[Path], result: Any) -> None:
         totals = result.get("dumps") or [report("stat", dumps[-1])]
@@ -185,6 +200,8 @@ def _examine(examiner: _Examiner, case: Case, folder: Path) -> None:
                 examiner.verdict(Question.WINDOW, dumps[first : first + size])
     else:
         examiner.details(dumps, examiner.verdict(Question.SERIES, dumps))
+        if case.answer.conclusion:
+            examiner.conclusion(dumps)
         if case.plan is Plan.BUG:
             examiner.verdict(Question.PAIR, [dumps[0], dumps[-1]])
             for pair in itertools.pairwise(dumps):

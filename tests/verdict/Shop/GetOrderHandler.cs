@@ -1,6 +1,7 @@
 using System.Collections.Concurrent;
 using System.Diagnostics.Metrics;
 using System.Linq.Expressions;
+using System.Runtime.InteropServices;
 using System.Text.RegularExpressions;
 using System.Threading.Channels;
 using System.Xml.Serialization;
@@ -27,6 +28,8 @@ public class GetOrderHandler(
     ILogger<GetOrderHandler> log
 ) : IRequestHandler<GetOrder, string>
 {
+    static readonly byte[] Invoice = new byte[40_000];
+    static readonly ConcurrentDictionary<string, byte[]> Receipts = new();
     static readonly Meter Meter = new("Shop");
     static readonly Histogram<double> Totals = Meter.CreateHistogram<double>("shop.total");
     static readonly Prometheus.Counter Hits = Prometheus.Metrics.CreateCounter("shop_hits", "hits", "path");
@@ -105,6 +108,13 @@ public class GetOrderHandler(
                 break;
             case "bytes":
                 audit.Trail(new string('t', 500));
+                break;
+            case "hglobal":
+            case "hglobalslow":
+                Marshal.Copy(Invoice, 0, Marshal.AllocHGlobal(Invoice.Length), Invoice.Length);
+                // A tiny managed leak beside it must not hide the native one.
+                if (Program.Bug == "hglobalslow" && number % 10 == 0)
+                    Receipts["receipt" + number] = new byte[20];
                 break;
             case "cachekey":
                 cache.Set("resp:" + Guid.NewGuid(), new byte[2000], TimeSpan.FromHours(24));

@@ -23,6 +23,8 @@ export interface Finding {
   holder: string;
   count: number;
   bytes: number;
+  native: number;
+  /** Of both. */
   growth: number;
   sentences: string[];
   code: string[];
@@ -74,6 +76,12 @@ export interface Series {
   values: number[];
 }
 
+export interface BalanceRow {
+  name: string;
+  bytes_before?: number;
+  bytes_after: number;
+}
+
 export interface HeapReport {
   kind: "heap";
   program: string;
@@ -87,6 +95,8 @@ export interface HeapReport {
   /** Why memory grew without a managed leak, or empty. */
   verdict: string;
   isComparable: boolean;
+  balance: BalanceRow[];
+  balanceHeadline: string;
   holdings: Holding[];
   types: TypeRow[];
   omittedTypes: number;

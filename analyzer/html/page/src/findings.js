@@ -53,6 +53,7 @@ function cardHeader(finding) {
     "figures",
     finding.growth !== 0 && figure("Growth", trendMark(finding.growth, signed(finding.growth, bytes))),
     figure("Retains", bytes(finding.bytes)),
+    finding.native > 0 && figure("Native", bytes(finding.native)),
     figure("Objects", count(finding.count)),
   );
   return element("header", {}, element("div", {}, badges, element("h3", {}, finding.holder)), figures);

@@ -1,4 +1,5 @@
 /** @import { Comparison, HeapReport } from "./data.js" */
+import { balanceSection } from "./balance.js";
 import { comparisonSection } from "./comparison.js";
 import { findingsSection } from "./findings.js";
 import { showPage } from "./frame.js";
@@ -14,7 +15,14 @@ const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 if (data.kind === "comparison") {
   showPage({ ...data, sections: [comparisonSection(data)] });
 } else {
-  const sections = [findingsSection, icicleSection, typesSection, generationsSection, trendSection];
+  const sections = [
+    findingsSection,
+    balanceSection,
+    icicleSection,
+    typesSection,
+    generationsSection,
+    trendSection,
+  ];
   showPage({
     title: headline(data),
     subtitle: subtitle(data),
