@@ -54,6 +54,8 @@ struct MallocTotals {
   /// The parts of `usedBytes` with Reach::Library and Reach::Nothing. The owners have the rest.
   std::uint64_t libraryBytes = 0;
   std::uint64_t lostBytes = 0;
+  /// The part of `libraryBytes` that is the recorder's history, and none of the program's doing.
+  std::uint64_t recorderBytes = 0;
   /// The source is a core without the libraries' data, so what only that leads to counts as lost, or as some
   /// object's.
   bool lacksLibraryData = false;
@@ -67,6 +69,7 @@ struct MallocTotals {
     table.member("free_bytes", &MallocTotals::freeBytes);
     table.member("library_bytes", &MallocTotals::libraryBytes);
     table.member("lost_bytes", &MallocTotals::lostBytes);
+    table.member("recorder_bytes", &MallocTotals::recorderBytes);
     table.member("lacks_library_data", &MallocTotals::lacksLibraryData);
   }
 };

@@ -21,6 +21,7 @@ enum class ChunkState : std::uint8_t {
   Global,  ///< A library's data points at it.
   Hinted,  ///< A stack leads to it, or a doubtful word of a library.
   Library,
+  Recorder,
   Owned,
 };
 

@@ -46,7 +46,7 @@ NativeCapture::NativeCapture(const NativeSource& source, const HeapLayout& layou
     if (table_->hasOverflowed()) table_.reset();
   }
   if (table_) {
-    ownership_.emplace(memory_, zones_, *table_);
+    ownership_.emplace(memory_, zones_, *table_, source.recorder);
     totals.isPartial = blocks_.isPartial || sums.isPartial;
     totals.arenas =
         blocks_.arenas.size() + std::ranges::count_if(blocks_.blocks, [](const MallocBlock& block) {

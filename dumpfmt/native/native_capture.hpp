@@ -16,6 +16,8 @@ struct NativeSource {
   const Residency* residency = nullptr;
   /// The memory that may go into the search for owners. Where that is too little, there are only areas.
   std::uint64_t budget = UINT64_MAX;
+  /// An address in the chunk from which all that a recorder keeps hangs.
+  Address recorder{};
 };
 
 /// Make it before the heap is walked, and pass it in CaptureOptions. A process that reads itself must have

@@ -29,10 +29,11 @@ void resizeInHugePages(std::vector<NativeOwner>& rows, std::size_t size) {
 
 }  // namespace
 
-Ownership::Ownership(const ProcessMemory& memory, const Zones& zones, ChunkTable& table)
-    : memory_(memory), table_(table) {
+Ownership::Ownership(const ProcessMemory& memory, const Zones& zones, ChunkTable& table, Address recorder)
+    : memory_(memory), table_(table), recorder_(table.find(recorder)) {
   noteStacks(zones);
   noteGlobals(zones);
+  if (isSome(recorder_)) table_.setState(recorder_, ChunkState::Recorder);
   claims_.resize(table.ids().size());
 }
 
@@ -134,6 +135,7 @@ void Ownership::settle(const ObjectIndex& objects, std::uint64_t objectCount, Na
     if (table_.stateOf(chunk) == ChunkState::Global && claims_[chunk] < kIsInUse)
       flood(chunk, ChunkState::Library, Depth::Shallow);
   }
+  if (isSome(recorder_)) flood(recorder_, ChunkState::Recorder, Depth::Shallow);
   for (const ChunkId chunk : table_.ids()) {
     if (claims_[chunk] >= kIsInUse && isOpen(table_.stateOf(chunk))) flood(chunk, ChunkState::Owned);
   }
@@ -147,7 +149,7 @@ void Ownership::settle(const ObjectIndex& objects, std::uint64_t objectCount, Na
   }
   pending_ = {};
   listOwners(objects, objectCount, native);
-  listLost(native);
+  sumTheRest(native);
 }
 
 void Ownership::listOwners(const ObjectIndex& objects, std::uint64_t objectCount, NativeMemory& native) {
@@ -176,11 +178,13 @@ void Ownership::listOwners(const ObjectIndex& objects, std::uint64_t objectCount
   }
 }
 
-void Ownership::listLost(NativeMemory& native) const {
+void Ownership::sumTheRest(NativeMemory& native) const {
   constexpr std::size_t kSizesKept = 64;
   std::unordered_map<std::uint64_t, std::uint64_t> counts;
   for (const ChunkId chunk : table_.ids()) {
     native.malloc.chunks += table_.stateOf(chunk) != ChunkState::Absent ? 1 : 0;
+    if (table_.stateOf(chunk) == ChunkState::Recorder)
+      native.malloc.recorderBytes += table_.extentOf(chunk).size();
     if (table_.stateOf(chunk) == ChunkState::Unreached) ++counts[table_.extentOf(chunk).size()];
   }
   for (const auto& [size, count] : counts) {

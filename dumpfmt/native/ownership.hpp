@@ -21,7 +21,7 @@ class Ownership {
  public:
   /// Notes what the libraries and the stacks point at. In a forked child, that must come before any thread
   /// is started, which takes over a stack and frees what hung from it.
-  Ownership(const ProcessMemory& memory, const Zones& zones, ChunkTable& table);
+  Ownership(const ProcessMemory& memory, const Zones& zones, ChunkTable& table, Address recorder);
 
   const ProcessMemory& memory() const { return memory_; }
   /// For each word of each object, from any number of threads. `claim` is called only where it is needed.
@@ -54,10 +54,11 @@ class Ownership {
   void flood(ChunkId first, ChunkState state, Depth depth = Depth::Any);
   void floodFrom(ChunkId first, ChunkState state, Depth depth);
   void listOwners(const ObjectIndex& objects, std::uint64_t objectCount, NativeMemory& native);
-  void listLost(NativeMemory& native) const;
+  void sumTheRest(NativeMemory& native) const;
 
   const ProcessMemory& memory_;
   ChunkTable& table_;
+  ChunkId recorder_;
   /// The best claim to each chunk, as a rank above the object's address. In the end, its owner's id.
   Column<std::uint64_t, ChunkId> claims_;
   Column<ChunkId> pending_;

@@ -8,9 +8,10 @@ namespace gcdump::native {
 std::optional<Residency> Residency::ofThisProcess() {
   const PageMap map;
   if (!map.isOpen()) return std::nullopt;
+  const std::uint64_t before = ProcessView().residentBytes();
   const std::vector<Mapping> mappings = ProcessView().mappings();
   // Asking takes time for absent pages too, and a sanitizer or a database may map terabytes.
-  const std::uint64_t largest = (std::uint64_t{64} << 30) + 16 * ProcessView().residentBytes();
+  const std::uint64_t largest = (std::uint64_t{64} << 30) + 16 * before;
   const auto read = [&](PageMap::Pages pages) {
     Residency residency;
     for (const Mapping& mapping : mappings) {
@@ -18,14 +19,16 @@ std::optional<Residency> Residency::ofThisProcess() {
       map.visit({Address{mapping.start}, Address{mapping.end}}, pages,
                 [&](Extent run) { residency.add(run); });
     }
-    residency.reported_ = ProcessView().residentBytes();
     return residency;
   };
-  Residency present = read(PageMap::Pages::Present);
+  Residency residency = read(PageMap::Pages::Present);
+  // The program runs meanwhile, and what it takes or gives back is not to seem unexplained.
+  const std::uint64_t after = ProcessView().residentBytes();
   // A page that has only been read is the kernel's page of zeros: present, but no part of the process.
-  const bool hasFewZeroPages = present.counted_ <= present.reported_ + present.reported_ / 200;
-  if (hasFewZeroPages) return present;
-  return read(PageMap::Pages::Unshared);
+  if (const std::uint64_t most = std::max(before, after); residency.counted_ > most + most / 200)
+    residency = read(PageMap::Pages::Unshared);
+  residency.reported_ = std::min(before, after);
+  return residency;
 }
 
 void Residency::add(Extent resident) {

@@ -83,7 +83,7 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   std::optional<native::NativeCapture> native;
   if (readsNativeMemory) {
     native.emplace(native::NativeSource{memory, shared.asForked(), &pages, residency ? &*residency : nullptr,
-                                        guard.spareBytes() / 2},
+                                        guard.spareBytes() / 2, toAddress(&layer)},
                    layout, snapshot);
   }
   const auto runtime = openContractRuntime(memory, contractDescriptor);

@@ -140,7 +140,7 @@ def test_little_of_a_busy_service_is_unexplained(start, tmp_path):
         for _ in range(5):
             time.sleep(3)
             dump = take(service, tmp_path, "recorder")
-            print(shares_of(dump), dict(dump.areas), dump.malloc)
+            print(shares_of(dump), dict(dump.areas), dump.malloc, dump.lost)
 
 
 @pytest.mark.parametrize("kind", ["recorder", "heap", "full"])
@@ -165,9 +165,12 @@ def test_chunks_count_for_the_objects_that_lead_to_them(start, native, tmp_path,
 
 def test_the_recorders_own_memory_is_not_lost(start, native, tmp_path):
     program = start(native)
+    idle = take(program, tmp_path, "recorder")
     program.step("hold 500000")
     dumps = [take(program, tmp_path, "recorder") for _ in range(3)]
     assert max(dump.malloc.lost_bytes for dump in dumps) < 100_000
+    assert dumps[0].malloc.recorder_bytes > idle.malloc.recorder_bytes + 50_000
+    assert idle.malloc.recorder_bytes < 100_000
     assert dumps[-1].owners()["Native.Small"] == pytest.approx(500_000 * 88, rel=0.01)
 
 
