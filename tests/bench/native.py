@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import random
 import re
 import statistics
 import tempfile
@@ -18,7 +19,7 @@ from heaps import Heaps
 from measure import duration, judge, row, target_table
 from overhead import compare
 
-COLLECTS = 21
+COLLECTS = 41
 
 
 def pause_and_time(tool: Path, program: Program, file: Path) -> tuple[float, float]:
@@ -28,7 +29,7 @@ def pause_and_time(tool: Path, program: Program, file: Path) -> tuple[float, flo
 
 
 def snapshots(title: str, steps: list[str]) -> None:
-    """The versions take turns, so that a change in the machine's load meets both."""
+    """The versions take turns in random order, so that a change in the machine's load meets both."""
     earlier = os.environ.get("GCDUMP_EARLIER_BUILD")
     tools = [GCDUMP, *([Path(earlier, "bin/gcdump")] if earlier else [])]
     with contextlib.ExitStack() as stack:
@@ -43,10 +44,13 @@ def snapshots(title: str, steps: list[str]) -> None:
             )
             for step in steps:
                 programs[-1].step(step)
-        rounds = [[pause_and_time(*pair, file) for pair in zip(tools, programs)] for _ in range(COLLECTS)]
+        taken: list[list[tuple[float, float]]] = [[] for _ in tools]
+        for _ in range(COLLECTS):
+            for turn in random.sample(range(len(tools)), len(tools)):
+                taken[turn].append(pause_and_time(tools[turn], programs[turn], file))
 
     for index, (name, target) in enumerate([("pause", 1 / 5), ("time to collect", 1 / 3)]):
-        ours, *others = (statistics.median(costs[index] for costs in version) for version in zip(*rounds))
+        ours, *others = (statistics.median(costs[index] for costs in version) for version in taken)
         if others:
             change = ours / others[0] - 1
             beside = f"earlier: {duration(others[0])}"
