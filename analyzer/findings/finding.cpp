@@ -88,6 +88,13 @@ void Finding::setMalloc(std::uint64_t size, std::int64_t growth) {
   isMalloc = true;
 }
 
+std::vector<std::uint64_t> Finding::sizeHistory() const {
+  std::vector<std::uint64_t> sizes = bytesHistory;
+  sizes.resize(std::max(sizes.size(), nativeHistory.size()));
+  std::transform(nativeHistory.begin(), nativeHistory.end(), sizes.begin(), sizes.begin(), std::plus{});
+  return sizes;
+}
+
 std::string Finding::fingerprint() const {
   return fmt::format("{:016x}", checksum(asBytes(rule + '\n' + holder + '\n' + type)));
 }

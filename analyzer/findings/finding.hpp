@@ -42,6 +42,9 @@ struct Grounds {
   static Grounds of(const Verdict& verdict, const HolderHistory& history);
 };
 
+/// The type of a finding about malloc that no object owns.
+inline constexpr const char* kRawMemory = "native memory";
+
 /// Data alone: report/wording.hpp makes the sentences. Figures are for the last dump.
 struct Finding {
   std::string rule;
@@ -66,6 +69,7 @@ struct Finding {
   /// and otherwise what stacks or code took while the finding grew.
   std::uint64_t nativeBytes = 0;
   std::int64_t nativeGrowth = 0;
+  std::vector<std::uint64_t> nativeHistory;  ///< As `bytesHistory`, or empty.
   bool isMalloc = false;
 
   /// Other holders of the victims, which must let go too.
@@ -98,6 +102,8 @@ struct Finding {
 
   void setVerdict(const Verdict& verdict, const HolderHistory& history);
   void setMalloc(std::uint64_t size, std::int64_t growth);
+  /// Its bytes of both kinds in each dump.
+  std::vector<std::uint64_t> sizeHistory() const;
   /// From the rule, holder and type, so it survives rebuilds and unrelated edits.
   std::string fingerprint() const;
 };

@@ -162,6 +162,7 @@ class HolderJudge {
       // What a library's timers or registrations lead to swings with the traffic, so their bytes say little.
       if (suspect.pattern.isGeneric) expected.floorBytes = kFloorBytesOfCollection;
       expected.leastBytes = kLeastBytesOfCollection;
+      expected.mayBeSmallTable = suspect.pattern.isGeneric;
       expected.mayWarmUp = true;
     }
     if (suspect.leftovers) expectOfTests(suspect);

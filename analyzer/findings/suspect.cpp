@@ -376,6 +376,7 @@ class Examiner {
          !traits_.isProgramField(holder.field) && namesPool(placeName(inquiry_.heap, suspect_.holder))},
         {"buffer", isBuffer},
         {"large", isLarge},
+        {"native", inquiry_.countsNativeBytes() && holding.isNativeResource()},
         {"disposed", holding.disposed * 2 > members_.count},
         {"suspended", isSuspended_},
         {"abandoned", areAbandoned()},

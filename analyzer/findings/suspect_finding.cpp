@@ -70,14 +70,12 @@ std::vector<ShapeId> withFirstNodes(const Inquiry& inquiry, const Suspect& suspe
 }
 
 void addMalloc(const Inquiry& inquiry, Finding& finding) {
-  std::uint64_t before = 0;
-  std::uint64_t after = 0;
-  for (const AccountId account : finding.accounts) {
-    before += inquiry.ledger.accounts()[account].nativeBytes.front();
-    after += inquiry.ledger.accounts()[account].nativeBytes.back();
-  }
-  if (after == 0) return;
-  finding.setMalloc(after, changeBetween(before, after));
+  std::vector<std::uint64_t> sizes(inquiry.ledger.dumps());
+  for (const AccountId account : finding.accounts)
+    std::ranges::transform(sizes, inquiry.ledger.accounts()[account].nativeBytes, sizes.begin(), std::plus{});
+  if (sizes.back() == 0) return;
+  finding.setMalloc(sizes.back(), changeBetween(sizes.front(), sizes.back()));
+  if (sizes.size() > 1) finding.nativeHistory = std::move(sizes);
   // Small owners of large chunks escape the sample of objects, and not that of malloc.
   std::vector<Origin> origins = mallocOriginsOf(inquiry.heap, [&](const MallocSample& sample) {
     return isSome(sample.owner) && inquiry.heap.paths().isLive(sample.owner) &&

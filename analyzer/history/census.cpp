@@ -57,7 +57,10 @@ class CensusTaker {
     readFacts();
     addUpShapes();
     for (const auto& [object, bytes] : snapshot_.native.owners) {
-      if (paths_.isLive(object)) census_.branches[tree_.shapeOf[object]].nativeBytes += bytes;
+      if (!paths_.isLive(object)) continue;
+      Branch& branch = census_.branches[tree_.shapeOf[object]];
+      branch.nativeBytes += bytes;
+      census_.holdings[branch.holder].nativeBytes += bytes;
     }
     countLists();
     census_.contents = contentsOf(heap_, [&](ShapeId id) {

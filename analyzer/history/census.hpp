@@ -25,7 +25,10 @@ struct Holding {
   /// Members that go by themselves within minutes, or only wait to be reused.
   std::uint64_t expiring = 0;
   std::uint64_t disposed = 0;
+  std::uint64_t nativeBytes = 0;  ///< That its own objects own, without those of the holders below.
 
+  /// Whether it is one or two handles, such as a database's, with much native memory behind them.
+  bool isNativeResource() const { return starts <= 2 && objects <= 2 && nativeBytes >= 1'000'000; }
   /// Whether items are the better count. A dictionary has two objects for each, or more.
   bool isCountedInItems() const { return items * 6 >= objects; }
 
@@ -41,6 +44,7 @@ struct Holding {
     table.member("largest", &Holding::largest);
     table.member("expiring", &Holding::expiring);
     table.member("disposed", &Holding::disposed);
+    table.member("native_bytes", &Holding::nativeBytes);
   }
 };
 

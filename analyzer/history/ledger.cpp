@@ -127,7 +127,7 @@ Occasions Ledger::occasionsOf(HolderId holder) const {
 /// A part grows only as its owners get more, so whoever holds the owners answers for it.
 bool Ledger::isPart(HolderId holder) const {
   const Holding& last = holdingOf(holder, dumps() - 1);
-  if (last.isRoot) return false;
+  if (last.isRoot || (countsNativeBytes_ && last.isNativeResource())) return false;
   if (!series_.testStarts.empty() && occasionsOf(holder).tests + 1 >= last.starts + Occasions::kRepeated)
     return false;
   // Parts are born with their owner.

@@ -46,8 +46,7 @@ NativeClaims NativeClaims::of(const Heap& heap) {
     const bool isOwned =
         isSome(sample.owner) && (heap.paths().isLive(sample.owner) || doomed.contains(sample.owner));
     if (isOwned || sample.frames.empty()) continue;
-    const std::string method = methodName(snapshot, blamedFrameOf(heap, sample.frames).method);
-    claims.unowned[sample.reach == Reach::Library ? method + " (kept)" : method].push_back(&sample);
+    claims.unowned[methodName(snapshot, blamedFrameOf(heap, sample.frames).method)].push_back(&sample);
   }
   return claims;
 }

@@ -34,8 +34,7 @@ struct NativeClaims {
   /// Owners that nothing but a coming finalizer has a use for, by the name of their type. Any other dead
   /// object frees nothing, and its pointer may be stale.
   std::map<std::string, std::vector<NativeOwner>> abandoned;
-  /// The samples whose memory no such or live object leads to, oldest first. The key is the method to blame,
-  /// and sets apart what a library still keeps.
+  /// The samples whose memory no such or live object leads to, oldest first, by the method to blame.
   std::map<std::string, std::vector<const MallocSample*>> unowned;
 
   static NativeClaims of(const Heap& heap);

@@ -52,7 +52,7 @@ nlohmann::json findingsPart(const std::vector<Finding>& findings) {
                {"advice", adviceOf(finding)},
                {"example", finding.example == Address{} ? "" : toHex(finding.example)},
                {"path", drawnPath(finding.path)},
-               {"series", finding.bytesHistory}});
+               {"series", finding.sizeHistory()}});
   }
   const auto leaks = std::ranges::count(findings, Severity::Leak, &Finding::severity);
   return {{"findings", cards.items()}, {"leakCount", leaks}, {"warningCount", std::ssize(findings) - leaks}};
@@ -94,7 +94,7 @@ std::string renderHtml(const Series& series, const Diagnosis& diagnosis) {
   const bool hasBalance = diagnosis.balance.measure != Balance::Measure::Objects;
   data["balance"] =
       hasBalance ? nlohmann::json(balanceTable(diagnosis.balance).json()) : nlohmann::json::array();
-  data["balanceHeadline"] = balanceHeadline(diagnosis.balance);
+  data["balanceHeadline"] = hasBalance ? balanceHeadline(diagnosis.balance) : "";
   data.update(findingsPart(diagnosis.findings));
   data.update(iciclePart(series));
   data.update(typesPart(series));

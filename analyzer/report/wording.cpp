@@ -20,7 +20,7 @@ std::string survivalOf(const Grounds& grounds) {
 std::string courseOf(const Finding& finding) {
   constexpr std::size_t kMaxSteps = 9;
   const bool byCount = finding.countGrowth > 0;
-  const std::vector<std::uint64_t>& amounts = byCount ? finding.countHistory : finding.bytesHistory;
+  const std::vector<std::uint64_t> amounts = byCount ? finding.countHistory : finding.sizeHistory();
   const std::size_t shown = std::min(amounts.size(), kMaxSteps);
   std::vector<std::string> steps;
   for (std::size_t step = 0; step < shown; ++step) {
@@ -116,7 +116,7 @@ std::string rateOf(const Grounds& grounds) {
 }
 
 std::string countedVictims(const Finding& finding) {
-  if (finding.rule == "native-memory")
+  if (finding.type == kRawMemory)
     return "About " + formatQuantity(finding.count, "block") + " of native memory";
   const std::string counted = formatCount(finding.count) + " " + finding.type;
   return finding.countGrowth > 0 ? fmt::format("{} ({})", counted, formatCountChange(finding.countGrowth))
@@ -134,7 +134,7 @@ std::vector<std::string> evidenceOf(const Finding& finding) {
   if (finding.disposed != 0)
     sentences.push_back(fmt::format("{} of them {} disposed.", formatCount(finding.disposed),
                                     finding.disposed == 1 ? "is" : "are"));
-  if (finding.nativeBytes * 10 > finding.bytes && finding.rule != "native-memory") {
+  if (finding.nativeBytes * 10 > finding.bytes && finding.type != kRawMemory) {
     sentences.push_back(fmt::format(
         fmt::runtime(finding.isMalloc ? "{} of native memory is behind them."
                                       : "Meanwhile, the native memory that such things take grew by {}."),
@@ -148,7 +148,7 @@ std::vector<std::string> evidenceOf(const Finding& finding) {
     reason.front() = static_cast<char>(std::toupper(reason.front()));
     sentences.push_back(reason + "." + whatWouldDecide(*finding.grounds, !finding.isRegistration));
   }
-  if ((finding.countGrowth > 0 ? finding.countHistory : finding.bytesHistory).size() > 2)
+  if ((finding.countGrowth > 0 ? finding.countHistory : finding.sizeHistory()).size() > 2)
     sentences.push_back(courseOf(finding));
   if (finding.lives > 1)
     sentences.push_back(fmt::format("It was found in {} lives of the process. These figures are from {}.",

@@ -20,7 +20,7 @@ Finding mallocFinding(const HolderHistory& history, const Verdict& verdict, std:
   Finding finding{
       .rule = "native-memory",
       .severity = verdict.isLeak() ? Severity::Leak : Severity::Warning,
-      .type = "native memory",
+      .type = kRawMemory,
       .count = count,
       .says = isLost ? "were never freed, and nothing points at them"
                      : "are kept by a native library, and no object points at them",
@@ -34,7 +34,7 @@ Finding mallocFinding(const HolderHistory& history, const Verdict& verdict, std:
        {&grounds.verdict.added, &grounds.members, &grounds.earlier, &grounds.stillThere})
     *members = *members * count / std::max<std::uint64_t>(history.last().count, 1);
   for (const Reading& reading : history.readings) {
-    if (history.isSeries()) finding.bytesHistory.push_back(reading.bytes);
+    if (history.isSeries()) finding.nativeHistory.push_back(reading.bytes);
   }
   return finding;
 }
@@ -70,9 +70,31 @@ void addAges(const Snapshot& snapshot, std::span<const MallocSample* const> samp
   }
 }
 
+/// What is lost with an object is also allocated by its other methods. So a far smaller finding from the same
+/// file is only a further line of the larger one.
+void addOrJoin(Inquiry& inquiry, std::vector<Finding> findings) {
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::nativeBytes);
+  for (Finding& finding : findings) {
+    const std::string& file = finding.origins.front().file;
+    const auto head = std::ranges::find_if(inquiry.findings, [&](const Finding& each) {
+      return each.rule == finding.rule && !file.empty() && each.origins.front().file == file &&
+             each.severity <= finding.severity && each.nativeBytes >= 10 * finding.nativeBytes;
+    });
+    if (head == inquiry.findings.end()) {
+      inquiry.findings.push_back(std::move(finding));
+    } else {
+      head->setMalloc(head->nativeBytes + finding.nativeBytes, head->nativeGrowth + finding.nativeGrowth);
+      head->origins.push_back(finding.origins.front());
+    }
+  }
+}
+
 void judgeSamples(Inquiry& inquiry) {
+  std::vector<Finding> findings;
   for (const auto& [place, samples] : NativeClaims::of(inquiry.heap).unowned) {
-    const bool isLost = samples.front()->reach != Reach::Library;
+    // Stale words in a library's data make some of what is lost seem kept.
+    const auto kept = std::ranges::count(samples, Reach::Library, &MallocSample::reach);
+    const bool isLost = kept * 10 <= std::ssize(samples) * 9;
     const std::uint64_t least = isLost ? kLeastLostBytes : kLeastKeptBytes;
     HolderHistory history = historyOfBytes(
         inquiry, [&, key = place](const Summary& dump) { return countOf(dump.native.unownedBytes, key); },
@@ -90,13 +112,14 @@ void judgeSamples(Inquiry& inquiry) {
     std::uint64_t blocks = 0;
     for (const MallocSample* sample : samples)
       blocks += sample->weight / std::max<std::uint64_t>(sample->size, 1);
-    Finding finding = mallocFinding(history, verdict, blocks, isLost);
+    Finding finding = mallocFinding(history, verdict, blocks, kept * 2 < std::ssize(samples));
     finding.origins = mallocOriginsOf(inquiry.heap, [&, &all = samples](const MallocSample& sample) {
       return std::ranges::binary_search(all, &sample);
     });
     finding.holder = "malloc in " + finding.origins.front().method;
-    inquiry.findings.push_back(std::move(finding));
+    findings.push_back(std::move(finding));
   }
+  addOrJoin(inquiry, std::move(findings));
 }
 
 /// Without samples, chunks of one size are the best sign of one place in the code.

@@ -89,6 +89,17 @@ bool isRelentless(const HolderHistory& history) {
   return hasLayers(history) || getsHeavier(history);
 }
 
+/// Even layers show that a warm-up is over, which lowers the floors that allow for one. But a small table
+/// whose entries are replaced now and then has layers too, so there ages count for less, unless dumps saw
+/// them last.
+double scaleOfFloors(const HolderHistory& history, const Verdict& verdict, bool hasSediment) {
+  const bool isByAges = verdict.reason == Reason::BornAllAlong || verdict.reason == Reason::SomeAlwaysStay;
+  const auto [veterans, stayed] = history.veterans;
+  const bool haveLasted = real(veterans) >= 2 * kFewest && stayed * 20 >= veterans * 19;
+  if (history.expected.mayBeSmallTable && isByAges && !haveLasted) return 1.6;
+  return history.expected.mayWarmUp && hasSediment ? 1.0 / 3 : 1;
+}
+
 Verdict judgeEvidence(const HolderHistory& history) {
   if (history.occasions) return judgeTests(history);
   const Reading& last = history.last();
@@ -96,11 +107,12 @@ Verdict judgeEvidence(const HolderHistory& history) {
   const auto sized = [&](Verdict verdict, double bytes) {
     const double minutes = real(last.at.timeMs - std::min(verdict.since.timeMs, last.at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
-    const std::uint64_t ease = history.expected.mayWarmUp && sediment ? 3 : 1;
-    const bool isFew =
-        verdict.added * ease < history.expected.floor && bytes < real(history.expected.floorBytes);
+    const double scale = scaleOfFloors(history, verdict, sediment.has_value());
+    const Expectations& expected = history.expected;
+    const bool isFew = real(verdict.added) < scale * real(expected.floor) &&
+                       bytes < std::max(scale, 1.0) * real(expected.floorBytes);
     const bool isLight =
-        bytes * real(ease) < real(history.expected.leastBytes) && verdict.added < 10 * history.expected.floor;
+        bytes < std::min(scale, 1.0) * real(expected.leastBytes) && verdict.added < 10 * expected.floor;
     const bool hasKeptAll = verdict.reason == Reason::OldOnesStay && verdict.added >= Expectations{}.floor &&
                             history.first().stillThere == history.first().count;
     verdict.isHeavy = verdict.state() == State::Accumulating && bytes >= real(history.expected.heavyBytes) &&

@@ -225,7 +225,19 @@ def test_empty_finalizer_comes_with_its_code_and_cost(dumps_of, configuration):
     assert "Of 1,000 allocated so far, 400 were promoted" in finding["evidence"][-1]
 
 
-def test_native_growth_is_no_managed_leak(dumps_of):
-    result = report("diff", *dumps_of("native-memory", "dump", count=2))
-    assert result["findings"] == []
+@pytest.mark.parametrize("kind", ["dump", "core"])
+def test_lost_native_memory_is_a_leak_and_the_balance_shows_it(dumps_of, kind):
+    dumps = dumps_of("native-memory", kind, count=2)
+    result = report("diff", *dumps)
+    (finding,) = result["findings"]
+    assert (finding["rule"], finding["severity"]) == ("native-memory", "leak")
+    leaked = 500 * 64 * 1024
+    assert finding["native_bytes_growth"] == pytest.approx(leaked, rel=0.4 if kind == "dump" else 0.02)
+    growth = {row["name"]: row["bytes_after"] - row["bytes_before"] for row in result["balance"]}
+    assert growth["malloc in use"] == pytest.approx(leaked, rel=0.1)
+    assert result["balance_of"] == ("resident" if kind == "dump" else "committed")
+    if kind == "dump":
+        assert finding["allocated_at"][0]["file"].endswith("NativeLeak.cs")
+        resident = report("heap", dumps[-1])["memory"]["resident_bytes"]
+        assert sum(row["bytes_after"] for row in result["balance"]) == resident
     assert result["verdict"]["cause"] == "native-memory"

@@ -20,36 +20,40 @@ Summary footprint(std::uint64_t live, std::uint64_t garbage, std::uint64_t free,
   return summary;
 }
 
+Footprint footprintOf(const Summary& before, const Summary& after) {
+  return judgeFootprint(Balance::of(std::array{before, after}), after);
+}
+
 TEST_CASE("the verdict names the layer of memory that grew") {
   const Summary before = footprint(10, 1, 1, 1, 50);
-  CHECK(judgeFootprint(before, footprint(10, 90, 1, 5, 55)).cause == "garbage");
-  CHECK(judgeFootprint(before, footprint(10, 5, 90, 1, 55)).cause == "fragmentation");
-  CHECK(judgeFootprint(before, footprint(10, 5, 1, 90, 55)).cause == "collector-reserve");
-  CHECK(judgeFootprint(before, footprint(10, 5, 1, 1, 150)).cause == "native-memory");
+  CHECK(footprintOf(before, footprint(10, 90, 1, 5, 55)).cause == "garbage");
+  CHECK(footprintOf(before, footprint(10, 5, 90, 1, 55)).cause == "fragmentation");
+  CHECK(footprintOf(before, footprint(10, 5, 1, 90, 55)).cause == "collector-reserve");
+  CHECK(footprintOf(before, footprint(10, 5, 1, 1, 150)).cause == "native-memory");
 }
 
 TEST_CASE("there is no verdict on a small change, or when live objects grew") {
   const Summary before = footprint(10, 1, 1, 1, 50);
-  CHECK(judgeFootprint(before, footprint(10, 5, 1, 1, 55)).cause.empty());
-  CHECK(judgeFootprint(before, footprint(70, 50, 1, 1, 50)).cause.empty());
+  CHECK(footprintOf(before, footprint(10, 5, 1, 1, 55)).cause.empty());
+  CHECK(footprintOf(before, footprint(70, 50, 1, 1, 50)).cause.empty());
 }
 
 TEST_CASE("server GC is to blame only without DATAS and under a limit") {
   const Summary before = footprint(10, 1, 1, 1, 50);
   Summary after = footprint(10, 90, 1, 1, 50);
   after.process.isServerGc = true;
-  CHECK(judgeFootprint(before, after).cause == "garbage");
+  CHECK(footprintOf(before, after).cause == "garbage");
   after.process.containerLimit = 512 * kMegabyte;
-  CHECK(judgeFootprint(before, after).cause == "server-gc");
+  CHECK(footprintOf(before, after).cause == "server-gc");
   after.process.hasDatas = true;
-  CHECK(judgeFootprint(before, after).cause == "garbage");
+  CHECK(footprintOf(before, after).cause == "garbage");
 }
 
 TEST_CASE("native memory is not blamed where the collector's share is unknown") {
   Summary before = footprint(10, 1, 1, 1, 50);
   Summary after = footprint(10, 1, 1, 1, 150);
   before.process.committedBytes = after.process.committedBytes = 0;
-  CHECK(judgeFootprint(before, after).cause == "unknown");
+  CHECK(footprintOf(before, after).cause == "unknown");
 }
 
 TEST_CASE("no rule runs on an incomplete dump") {

@@ -169,6 +169,14 @@ TEST_CASE("one dump cannot tell a table whose values are replaced from one that 
   CHECK(judge(history).reason == Reason::MayBeReplacing);
 }
 
+TEST_CASE("the layers of a small table are a leak only once dumps have seen its members last") {
+  HolderHistory history = layered({60, 50, 70, 55, 75, 60, 80, 61}, {4, 8, 8, 8, 8, 8, 8, 9});
+  history.expected = {.floor = 50, .mayWarmUp = true, .mayBeSmallTable = true};
+  CHECK_FALSE(judge(history).isLeak());
+  history.veterans = {20, 20};
+  CHECK(judge(history).isLeak());
+}
+
 TEST_CASE("a short flat stretch does not clear what the ages show") {
   HolderHistory history = keeping({20, 20, 20, 20, 20, 20, 20, 2}, std::vector<std::uint64_t>(8, 50));
   history.readings.erase(history.readings.begin(), history.readings.end() - 2);

@@ -1,28 +1,5 @@
-namespace Arcade;
-
-/// <summary>The one defect that a run of the service has.</summary>
-public enum Bug
-{
-    None,
-    Matches,
-    Chat,
-    Rules,
-    Sales,
-    Payments,
-    Presence,
-    Standings,
-    Parties,
-    Offers,
-    Lobby,
-}
-
-public sealed record Settings(int Port, Bug Bug)
-{
-    /// <summary>Where the driver plays the payment provider, the mail gateway and the replay store.</summary>
-    public string Partners => $"http://127.0.0.1:{Port + 1}";
-}
-
-public static class Program
+/// <summary>The entry point of a service whose project brings its Bug, Settings, Service and Driver into scope.</summary>
+static class Program
 {
     public static async Task<int> Main(string[] args)
     {
@@ -39,7 +16,7 @@ public static class Program
                 await new Driver(int.Parse(port), seed).RunAsync(int.Parse(seconds));
                 return 0;
             default:
-                Console.Error.WriteLine("usage: Arcade serve PORT [BUG] | Arcade drive PORT SECONDS");
+                Console.Error.WriteLine("arguments: serve PORT [BUG] | drive PORT SECONDS");
                 return 2;
         }
     }
