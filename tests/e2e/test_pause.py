@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import holder
 import pytest
@@ -37,6 +38,12 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def stop(pid):
+    """Each thread stops only when it next runs."""
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: all("T (stopped)" in task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/status")))
 
 
 def test_ps_lists_it(program):
@@ -79,7 +86,7 @@ def test_it_needs_consent(answer, program, tmp_path):
     "ending", [signal.SIGINT, signal.SIGKILL, None], ids=["interrupt", "kill", "timeout"]
 )
 def test_nothing_is_left_when_collect_ends_early(ending, program, scratch, tmp_path):
-    os.kill(program.pid, signal.SIGSTOP)
+    stop(program.pid)
     command = [GCDUMP, "collect", "-p", str(program.pid), "--pause", "-t", "600" if ending else "1"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True) as collect:
         if ending:
