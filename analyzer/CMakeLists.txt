@@ -7,7 +7,7 @@ pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
 add_library(analyzer STATIC)
 gcdump_sources(analyzer .)
 target_link_libraries(analyzer
-  PUBLIC dumpfmt_import nlohmann_json::nlohmann_json
+  PUBLIC dumpfmt_sources nlohmann_json::nlohmann_json
   PRIVATE SQLite::SQLite3 PkgConfig::CAPSTONE pugixml::pugixml tomlplusplus::tomlplusplus)
 include(html/Page.cmake)
 

@@ -1,6 +1,6 @@
 # The recorder's logic, which the unit tests link too.
 add_library(recorder STATIC)
-gcdump_sources(recorder runtime system history native hooks snapshot service)
+gcdump_sources(recorder interface system recorder)
 # The runtime's objects have virtual tables but no C++ type information, which this one check of UBSan needs.
 target_compile_options(recorder PRIVATE -fno-sanitize=vptr)
 # It spares each hooked malloc and free a jump.
@@ -14,7 +14,7 @@ target_link_options(gcdump_gc PRIVATE -static-libstdc++ -static-libgcc
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
 install(TARGETS gcdump_gc LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR})
 
-foreach(part engines testing)
+foreach(part engines managed)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

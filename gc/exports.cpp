@@ -2,8 +2,8 @@
 #include <cstdio>
 #include <cstring>
 
-#include "gc/service/recorder.hpp"
-#include "gc/service/startup.hpp"
+#include "gc/recorder/service/recorder.hpp"
+#include "gc/recorder/service/startup.hpp"
 #include "gc/system/host.hpp"
 #include "gc/system/restart.hpp"
 
@@ -51,8 +51,9 @@ extern "C" [[gnu::visibility("default")]] int gcdumpDump(const char* path, const
                                                          std::uint32_t settleLimitMs, int isInterim,
                                                          char* failure, std::uint32_t capacity) noexcept {
   try {
-    // A test would rather wait than go without its dump where memory is short.
-    const SnapshotRequest request{.label = label, .settleLimitMs = settleLimitMs, .mayPause = true};
+    // A test would rather wait than go without its dump where memory is short. It is judged by objects alone.
+    const SnapshotRequest request{
+        .label = label, .settleLimitMs = settleLimitMs, .mayPause = true, .readsNativeMemory = false};
     Startup::runningRecorder().hookDumps().take(path, request, isInterim != 0);
     return 0;
   } catch (const std::exception& error) {

@@ -8,7 +8,7 @@
 #include "analyzer/check/test_support.hpp"
 #include "analyzer/text/figures.hpp"
 #include "dumpfmt/clr/versions.hpp"
-#include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
 namespace {

@@ -5,7 +5,7 @@
 #include "analyzer/diagnosis/diagnose.hpp"
 #include "analyzer/patterns/pattern_file.hpp"
 #include "dumpfmt/base/file.hpp"
-#include "dumpfmt/control/quantities.hpp"
+#include "dumpfmt/protocol/quantities.hpp"
 
 namespace gcdump {
 namespace {

@@ -1,4 +1,4 @@
-// What the startup hook in gc/testing leaves behind: for each process, a folder of dumps with a file
+// What the startup hook in gc/managed leaves behind: for each process, a folder of dumps with a file
 // `journal`.
 //
 // A line of the journal is a keyword and its text:

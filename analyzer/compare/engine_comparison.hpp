@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/report/format.hpp"
-#include "dumpfmt/control/run_figures.hpp"
+#include "dumpfmt/protocol/run_figures.hpp"
 
 namespace gcdump {
 

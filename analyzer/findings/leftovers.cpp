@@ -61,7 +61,7 @@ class LeftoverCounter {
       hasCached |= keys == Keys::Code;
       if (!keys || keys == Keys::Code) continue;
       Tally& tally = tallies[item.type];
-      tally.tests.insert(item.test);
+      ++tally.byTest[item.test];
       ++tally.objects;
       tally.repeatable += keys == Keys::Repeatable ? 1 : 0;
     }
@@ -71,10 +71,13 @@ class LeftoverCounter {
     }
     const ObjectId entry = inquiry_.tree.shapes[inquiry_.tree.holders[holder_].entry].example;
     const Keys outermost = classify(derivedOwnerOf(entry).value_or(entry));
-    return {{best.tests.size(), best.objects},
-            {best.tests.begin(), best.tests.end()},
+    std::vector<std::uint32_t> tests;
+    tests.reserve(best.byTest.size());
+    for (const auto& [test, count] : best.byTest) tests.push_back(test);
+    return {{tests.size(), best.repeated()},
+            tests,
             best.objects == 0 ? outermost == Keys::Repeatable : best.repeatable * 2 > best.objects,
-            best.tests.size() < Occasions::kRepeated && (hasCached || outermost == Keys::Code)};
+            tests.size() < Occasions::kRepeated && (hasCached || outermost == Keys::Code)};
   }
 
  private:
@@ -85,11 +88,21 @@ class LeftoverCounter {
     std::vector<ObjectId> collections;
   };
   struct Tally {
-    std::set<std::uint32_t> tests;
+    std::map<std::uint32_t, std::uint64_t> byTest;
     std::uint64_t objects = 0;
     std::uint64_t repeatable = 0;
 
-    std::pair<std::size_t, std::uint64_t> rank() const { return {tests.size(), objects}; }
+    std::pair<std::size_t, std::uint64_t> rank() const { return {byTest.size(), objects}; }
+
+    /// Among a few tests, the one that left most may have loaded a table, so it counts as the next one does.
+    std::uint64_t repeated() const {
+      if (byTest.size() < 2 || byTest.size() >= 2 * Occasions::kRepeated) return objects;
+      std::vector<std::uint64_t> counts;
+      counts.reserve(byTest.size());
+      for (const auto& [test, count] : byTest) counts.push_back(count);
+      std::ranges::sort(counts, std::greater{});
+      return objects - counts[0] + counts[1];
+    }
   };
 
   /// While one test fills a table, others may start beside it. Its thread goes on allocating where it was, so

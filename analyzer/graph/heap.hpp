@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "dumpfmt/import/open_snapshot.hpp"
 #include "dumpfmt/model/snapshot.hpp"
+#include "dumpfmt/sources/open_snapshot.hpp"
 
 namespace gcdump {
 

@@ -7,8 +7,8 @@
 #include <filesystem>
 
 #include "dumpfmt/base/checksum.hpp"
-#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/format/dump_file.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
 namespace {

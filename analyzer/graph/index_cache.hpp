@@ -7,7 +7,7 @@
 #include <string>
 
 #include "dumpfmt/format/sections.hpp"
-#include "dumpfmt/import/open_snapshot.hpp"
+#include "dumpfmt/sources/open_snapshot.hpp"
 
 namespace gcdump {
 

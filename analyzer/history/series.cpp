@@ -6,7 +6,7 @@
 
 #include "dumpfmt/base/parallel.hpp"
 #include "dumpfmt/format/dump_size.hpp"
-#include "dumpfmt/import/gcdump/type_names.hpp"
+#include "dumpfmt/sources/gcdump/type_names.hpp"
 
 namespace gcdump {
 namespace {

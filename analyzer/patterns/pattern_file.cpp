@@ -5,7 +5,7 @@
 #include "analyzer/text/caseless.hpp"
 #include "analyzer/text/suggestions.hpp"
 #include "dumpfmt/base/error.hpp"
-#include "dumpfmt/control/quantities.hpp"
+#include "dumpfmt/protocol/quantities.hpp"
 
 namespace gcdump {
 namespace {

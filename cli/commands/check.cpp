@@ -13,7 +13,7 @@
 #include "cli/launch/checked_run.hpp"
 #include "cli/launch/host_questions.hpp"
 #include "dumpfmt/base/file.hpp"
-#include "dumpfmt/control/settings.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 
 namespace gcdump {
 namespace {

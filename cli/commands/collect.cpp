@@ -10,10 +10,10 @@
 #include "cli/framework/command.hpp"
 #include "cli/framework/console.hpp"
 #include "cli/launch/live_processes.hpp"
-#include "dumpfmt/control/quantities.hpp"
-#include "dumpfmt/control/settings.hpp"
 #include "dumpfmt/format/dump_file.hpp"
-#include "dumpfmt/import/live/paused_dump.hpp"
+#include "dumpfmt/protocol/quantities.hpp"
+#include "dumpfmt/protocol/settings.hpp"
+#include "dumpfmt/sources/live/paused_dump.hpp"
 
 namespace gcdump {
 namespace {

@@ -13,7 +13,7 @@
 #include "cli/framework/shared_options.hpp"
 #include "cli/launch/launch.hpp"
 #include "cli/launch/scoped_resources.hpp"
-#include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
 namespace {

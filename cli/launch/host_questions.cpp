@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "dumpfmt/control/channel.hpp"
+#include "dumpfmt/protocol/channel.hpp"
 
 namespace gcdump {
 

@@ -11,7 +11,7 @@
 
 #include "cli/framework/installation.hpp"
 #include "dumpfmt/base/error.hpp"
-#include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
 namespace {

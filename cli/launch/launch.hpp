@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "dumpfmt/control/settings.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 
 namespace gcdump {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "dumpfmt/control/client.hpp"
-#include "dumpfmt/import/live/dotnet_process.hpp"
+#include "dumpfmt/protocol/client.hpp"
+#include "dumpfmt/sources/live/dotnet_process.hpp"
 
 namespace gcdump {
 

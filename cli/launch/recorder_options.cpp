@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "dumpfmt/base/error.hpp"
-#include "dumpfmt/control/quantities.hpp"
+#include "dumpfmt/protocol/quantities.hpp"
 
 namespace gcdump {
 

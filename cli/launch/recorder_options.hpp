@@ -3,7 +3,7 @@
 #include <string>
 
 #include "cli/framework/command.hpp"
-#include "dumpfmt/control/settings.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 
 namespace gcdump {
 

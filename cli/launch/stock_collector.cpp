@@ -5,9 +5,9 @@
 
 #include "cli/launch/launch.hpp"
 #include "dumpfmt/base/error.hpp"
-#include "dumpfmt/control/procfs.hpp"
-#include "dumpfmt/import/core/elf.hpp"
-#include "dumpfmt/import/core/runtime_search.hpp"
+#include "dumpfmt/os/procfs.hpp"
+#include "dumpfmt/sources/core/elf.hpp"
+#include "dumpfmt/sources/core/runtime_search.hpp"
 
 namespace gcdump {
 namespace {

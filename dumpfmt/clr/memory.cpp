@@ -5,7 +5,7 @@
 #include <map>
 
 #include "dumpfmt/base/utf16.hpp"
-#include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
 namespace {

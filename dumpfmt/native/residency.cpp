@@ -1,7 +1,7 @@
 #include "dumpfmt/native/residency.hpp"
 
-#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/native/page_map.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump::native {
 

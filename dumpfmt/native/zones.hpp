@@ -4,9 +4,9 @@
 #include <span>
 
 #include "dumpfmt/capture/heap_layout.hpp"
-#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/model/native_memory.hpp"
 #include "dumpfmt/native/process_memory.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump::native {
 

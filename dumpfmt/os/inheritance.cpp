@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <csignal>
 
-#include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
 namespace {

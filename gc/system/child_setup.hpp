@@ -5,8 +5,8 @@
 #include <span>
 
 #include "dumpfmt/clr/memory.hpp"
-#include "dumpfmt/control/procfs.hpp"
 #include "dumpfmt/model/gc_state.hpp"
+#include "dumpfmt/os/procfs.hpp"
 #include "gc/system/host.hpp"
 
 namespace gcdump {

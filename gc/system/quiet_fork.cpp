@@ -15,7 +15,7 @@
 #include <cstdlib>
 
 #include "dumpfmt/base/error.hpp"
-#include "dumpfmt/control/procfs.hpp"
+#include "dumpfmt/os/procfs.hpp"
 #include "gc/system/child_setup.hpp"
 
 namespace gcdump {

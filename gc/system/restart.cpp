@@ -8,8 +8,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "dumpfmt/control/procfs.hpp"
-#include "dumpfmt/control/settings.hpp"
+#include "dumpfmt/os/procfs.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 
 namespace gcdump {
 namespace {

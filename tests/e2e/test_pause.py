@@ -43,7 +43,9 @@ def wait_until(condition):
 def stop(pid):
     """Each thread stops only when it next runs."""
     os.kill(pid, signal.SIGSTOP)
-    wait_until(lambda: all("T (stopped)" in task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/status")))
+    wait_until(
+        lambda: all("T (stopped)" in task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/status"))
+    )
 
 
 def test_ps_lists_it(program):

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 
-#include "gc/runtime/engine.hpp"
+#include "gc/interface/engine.hpp"
 
 namespace gcdump::engines {
 

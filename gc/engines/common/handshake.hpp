@@ -4,7 +4,7 @@
 #include <string>
 
 #include "dumpfmt/base/error.hpp"
-#include "gc/runtime/types.hpp"
+#include "gc/interface/types.hpp"
 
 namespace gcdump::engines {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "gc/runtime/interface.hpp"
+#include "gc/interface/interface.hpp"
 
 namespace gcdump::engines {
 

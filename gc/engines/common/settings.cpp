@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "dumpfmt/control/memory_budget.hpp"
+#include "dumpfmt/os/memory_budget.hpp"
 #include "gc/engines/common/arena.hpp"
 
 namespace gcdump::engines {

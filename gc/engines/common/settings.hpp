@@ -1,7 +1,7 @@
 // What the runtime's configuration and gcdump's options ask of an engine.
 #pragma once
 
-#include "dumpfmt/control/settings.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 #include "gc/engines/common/object.hpp"
 
 namespace gcdump::engines {

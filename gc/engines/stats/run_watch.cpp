@@ -6,12 +6,12 @@
 #include <mutex>
 
 #include "dumpfmt/base/file.hpp"
-#include "dumpfmt/control/procfs.hpp"
-#include "dumpfmt/control/run_figures.hpp"
-#include "dumpfmt/control/settings.hpp"
+#include "dumpfmt/os/procfs.hpp"
+#include "dumpfmt/protocol/run_figures.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 #include "gc/engines/common/heap_figures.hpp"
 #include "gc/engines/stats/pause_histogram.hpp"
-#include "gc/runtime/vtable_patch.hpp"
+#include "gc/interface/vtable_patch.hpp"
 #include "gc/system/host.hpp"
 
 namespace gcdump::engines {

@@ -1,7 +1,7 @@
 // Measures any collector from the outside, through the runtime's GC interface.
 #pragma once
 
-#include "gc/runtime/interface.hpp"
+#include "gc/interface/interface.hpp"
 
 namespace gcdump::engines {
 

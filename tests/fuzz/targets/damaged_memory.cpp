@@ -4,9 +4,9 @@
 #include "dumpfmt/clr/contract_descriptor.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
 #include "dumpfmt/format/consistency.hpp"
-#include "dumpfmt/import/core/library_image.hpp"
-#include "dumpfmt/import/core/read_core.hpp"
-#include "dumpfmt/import/core/runtime_build.hpp"
+#include "dumpfmt/sources/core/library_image.hpp"
+#include "dumpfmt/sources/core/read_core.hpp"
+#include "dumpfmt/sources/core/runtime_build.hpp"
 #include "tests/fuzz/targets/targets.hpp"
 
 namespace gcdump {

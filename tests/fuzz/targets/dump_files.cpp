@@ -7,7 +7,7 @@
 #include "analyzer/report/findings_report.hpp"
 #include "dumpfmt/base/checksum.hpp"
 #include "dumpfmt/format/sections.hpp"
-#include "dumpfmt/import/gcdump/gcdump_file.hpp"
+#include "dumpfmt/sources/gcdump/gcdump_file.hpp"
 #include "tests/fuzz/targets/targets.hpp"
 
 namespace gcdump {

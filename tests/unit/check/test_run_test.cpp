@@ -101,6 +101,23 @@ Names leaksIn(const Judgement& judgement) {
   return holders;
 }
 
+TEST_CASE("A table that one test loads, and a few add to, is no leak") {
+  const auto leaksWith = [](std::size_t laterEach) {
+    return leaksIn(judgeRunOf(20, [=](RunHeap& heap) {
+      std::vector<ObjectId> quotes;
+      for (std::size_t test = 0; test < std::min<std::size_t>(heap.done, 4); ++test) {
+        heap.during(test);
+        std::ranges::copy(heap.objects("Shop.Quote", test == 0 ? 200 : laterEach),
+                          std::back_inserter(quotes));
+      }
+      heap.bornBefore(1);
+      heap.addStatic("Shop.Rules", "items", heap.list("Shop.Quote", quotes));
+    }));
+  };
+  CHECK(leaksWith(1).empty());
+  CHECK(leaksWith(50) == Names{"Shop.Rules.items"});
+}
+
 TEST_CASE("A collection that grows test by test leaks, however many tests there are") {
   for (const std::size_t tests : {6, 8, 9, 17, 33, 50, 128, 129, 300}) {
     INFO(tests);

@@ -1,6 +1,6 @@
-#include "dumpfmt/import/core/core_file.hpp"
+#include "dumpfmt/sources/core/core_file.hpp"
 
-#include "dumpfmt/import/core/runtime_build.hpp"
+#include "dumpfmt/sources/core/runtime_build.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/cores/core_builder.hpp"
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "dumpfmt/base/file.hpp"
-#include "dumpfmt/import/gcdump/gcdump_file.hpp"
-#include "dumpfmt/import/gcdump/heap_dump.hpp"
+#include "dumpfmt/sources/gcdump/gcdump_file.hpp"
+#include "dumpfmt/sources/gcdump/heap_dump.hpp"
 
 namespace gcdump::perfview {
 

@@ -1,4 +1,4 @@
-#include "dumpfmt/import/gcdump/type_names.hpp"
+#include "dumpfmt/sources/gcdump/type_names.hpp"
 
 #include <vector>
 

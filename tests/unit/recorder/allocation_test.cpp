@@ -2,9 +2,9 @@
 
 #include <array>
 
-#include "gc/history/allocation_sampler.hpp"
-#include "gc/history/finalization_counter.hpp"
-#include "gc/runtime/engine.hpp"
+#include "gc/interface/engine.hpp"
+#include "gc/recorder/history/allocation_sampler.hpp"
+#include "gc/recorder/history/finalization_counter.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/recorder/fake.hpp"
 

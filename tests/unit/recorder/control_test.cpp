@@ -6,9 +6,9 @@
 #include <map>
 #include <thread>
 
-#include "dumpfmt/control/quantities.hpp"
-#include "dumpfmt/control/socket_folder.hpp"
-#include "gc/service/automatic_dumps.hpp"
+#include "dumpfmt/protocol/quantities.hpp"
+#include "dumpfmt/protocol/socket_folder.hpp"
+#include "gc/recorder/service/automatic_dumps.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <stdexcept>
 
-#include "gc/runtime/interface.hpp"
-#include "gc/runtime/vtable_patch.hpp"
+#include "gc/interface/interface.hpp"
+#include "gc/interface/vtable_patch.hpp"
 
 namespace gcdump {
 

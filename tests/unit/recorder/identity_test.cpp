@@ -2,8 +2,8 @@
 #include <optional>
 #include <random>
 
-#include "gc/history/identity_tracker.hpp"
-#include "gc/runtime/engine.hpp"
+#include "gc/interface/engine.hpp"
+#include "gc/recorder/history/identity_tracker.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/recorder/fake.hpp"
 

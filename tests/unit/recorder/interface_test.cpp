@@ -1,9 +1,9 @@
-#include "gc/runtime/interface.hpp"
+#include "gc/interface/interface.hpp"
 
 #include <cstddef>
 
-#include "gc/runtime/libraries.hpp"
-#include "gc/runtime/vtable_patch.hpp"
+#include "gc/interface/libraries.hpp"
+#include "gc/interface/vtable_patch.hpp"
 #include "tests/support/catch.hpp"
 
 namespace gcdump {

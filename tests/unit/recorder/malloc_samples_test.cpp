@@ -3,8 +3,8 @@
 #include <mutex>
 #include <thread>
 
-#include "gc/native/byte_countdown.hpp"
-#include "gc/native/sample_table.hpp"
+#include "gc/recorder/native/byte_countdown.hpp"
+#include "gc/recorder/native/sample_table.hpp"
 #include "tests/support/catch.hpp"
 
 namespace gcdump {

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "gc/service/memory_watch.hpp"
+#include "gc/recorder/service/memory_watch.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -1,8 +1,8 @@
-#include "gc/snapshot/pause.hpp"
+#include "gc/recorder/snapshot/pause.hpp"
 
 #include <future>
 
-#include "gc/snapshot/settle.hpp"
+#include "gc/recorder/snapshot/settle.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/recorder/fake.hpp"
 

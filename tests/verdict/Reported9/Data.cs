@@ -15,7 +15,14 @@ public sealed class MapperBoundPerRequest(bool repaired) : ICase
     public void Step()
     {
         for (var i = 0; i < 100; i++)
-            ToModel(new Customer { Id = i, Name = $"Customer {i}", City = "Porto" });
+            ToModel(
+                new Customer
+                {
+                    Id = i,
+                    Name = $"Customer {i}",
+                    City = "Porto",
+                }
+            );
     }
 
     private CustomerModel ToModel(Customer customer)
@@ -45,7 +52,12 @@ public sealed class DetachedDataRows(bool repaired) : ICase
 {
     private readonly DataTable _layout = new()
     {
-        Columns = { { "Id", typeof(int) }, { "Owner", typeof(string) }, { "Name", typeof(string) } },
+        Columns =
+        {
+            { "Id", typeof(int) },
+            { "Owner", typeof(string) },
+            { "Name", typeof(string) },
+        },
     };
 
     private int _next;

@@ -46,8 +46,7 @@ public sealed class ResolvedGraphQlLists : ICase
     private sealed class PeopleQuery : ObjectGraphType
     {
         public PeopleQuery() =>
-            Field<ListGraphType<AutoRegisteringObjectGraphType<Person>>>("people")
-                .Resolve(_ => LoadPeople());
+            Field<ListGraphType<AutoRegisteringObjectGraphType<Person>>>("people").Resolve(_ => LoadPeople());
 
         private static List<Person> LoadPeople() =>
             [.. Enumerable.Range(0, 1000).Select(i => new Person($"Person {i}", i % 90))];

@@ -23,7 +23,8 @@ public sealed class DisposedPropertyObservers(bool repaired) : ICase
                 .FromEvent<PropertyChangedEventHandler, PropertyChangedEventArgs>(
                     notify => (_, change) => notify(change),
                     handler => _player.PropertyChanged += handler,
-                    handler => _player.PropertyChanged -= handler)
+                    handler => _player.PropertyChanged -= handler
+                )
                 .Select(_ => _player.Score)
             : _player.ObservePropertyChanged(player => player.Score);
         using var binding = scores.Subscribe(score => label.Text = $"Score: {score}");

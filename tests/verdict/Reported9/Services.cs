@@ -38,7 +38,8 @@ public sealed class DefaultHeadersPerCall(bool repaired) : ICase
     {
         protected override Task<HttpResponseMessage> SendAsync(
             HttpRequestMessage request,
-            CancellationToken cancellationToken) =>
+            CancellationToken cancellationToken
+        ) =>
             Task.FromResult(new HttpResponseMessage(HttpStatusCode.OK) { Content = new StringContent("{}") });
     }
 }
@@ -92,14 +93,18 @@ public sealed class NestedTestFactories(bool repaired) : ICase
     private sealed class ShopFactory : WebApplicationFactory<ShopFactory>
     {
         // Without this, the factory looks for a solution file.
-        static ShopFactory() => Environment.SetEnvironmentVariable(
-            "ASPNETCORE_TEST_CONTENTROOT_REPORTED9", AppContext.BaseDirectory);
+        static ShopFactory() =>
+            Environment.SetEnvironmentVariable(
+                "ASPNETCORE_TEST_CONTENTROOT_REPORTED9",
+                AppContext.BaseDirectory
+            );
 
         protected override IHostBuilder CreateHostBuilder() =>
             new HostBuilder()
                 .ConfigureServices(services => services.AddHostedService<OutboxPoller>())
                 .ConfigureWebHost(web =>
-                    web.Configure(app => app.Run(request => request.Response.WriteAsync("Welcome"))));
+                    web.Configure(app => app.Run(request => request.Response.WriteAsync("Welcome")))
+                );
     }
 
     private sealed class OutboxPoller(IServiceScopeFactory scopes) : BackgroundService

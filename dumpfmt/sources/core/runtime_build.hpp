@@ -1,0 +1,44 @@
+// Which build of the runtime a process ran.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "dumpfmt/sources/core/core_file.hpp"
+
+namespace gcdump {
+
+inline constexpr std::string_view kRuntimeLibrary = "libcoreclr.so";
+
+struct RuntimeBuild {
+  std::string buildId;  ///< Of libcoreclr.so, in hex.
+  std::string version;  ///< "8.0.34", of letters, digits, dots and dashes only. May be empty.
+  bool isMusl = false;
+
+  /// 0 where the version is not known.
+  int major() const;
+};
+
+/// The version in ".../Microsoft.NETCore.App/8.0.34/libcoreclr.so"; empty for any other kind of path.
+std::string versionInRuntimePath(std::string_view library);
+
+/// "8.0.34" for a library whose file version starts with 8.0.3426.
+std::string productVersion(std::uint64_t major, std::uint64_t minor, std::uint64_t build);
+
+bool isMuslLibrary(std::string_view path);
+
+/// Throws an Error that names the way out for a build whose cores cannot be read.
+void requireSupported(const RuntimeBuild& build);
+
+struct LoadedRuntime {
+  RuntimeBuild build;
+  /// The first mapping of libcoreclr.so, or of a single-file application, which has the runtime linked in.
+  FileMapping image;
+
+  bool isSingleFile() const { return image.fileName() != kRuntimeLibrary; }
+};
+
+/// Throws an Error that names the cause and the way out, unless the core holds a heap that we can read.
+LoadedRuntime identifyRuntime(const CoreFile& core);
+
+}  // namespace gcdump

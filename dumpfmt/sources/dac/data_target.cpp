@@ -1,0 +1,82 @@
+#include "dumpfmt/sources/dac/data_target.hpp"
+
+#include <algorithm>
+
+namespace gcdump {
+namespace {
+
+constexpr auto kNoInterface = static_cast<sos::Status>(0x80004002);
+constexpr auto kFailed = static_cast<sos::Status>(0x80004005);
+constexpr std::uint32_t kMachineX64 = 0x8664;
+
+/// The start of Windows' CONTEXT for x64, which the DAC uses on every system.
+struct ThreadContext {
+  static constexpr std::uint32_t kControlAndIntegers = 0x100003;
+
+  sos::Unused<48> homeArea{};
+  std::uint32_t flags = kControlAndIntegers;
+  sos::Unused<68> segmentsAndDebugRegisters{};
+  std::array<std::uint64_t, 17> registers{};
+};
+
+}  // namespace
+
+std::optional<CollectorVariables> DacTarget::collectorVariables() const {
+  // The runtime's data ends within this distance of its base.
+  constexpr std::uint64_t kMaxImageSize = 32 << 20;
+  for (const ElfSegment& segment : core.segments) {
+    if (!segment.isWritable || segment.address - runtimeBase > kMaxImageSize) continue;
+    const Bytes data = segment.bytes.first(std::min<std::size_t>(segment.bytes.size(), kMaxImageSize));
+    if (const auto variables = CollectorVariables::find(memory, segment.address, data)) return variables;
+  }
+  return std::nullopt;
+}
+
+sos::Status DataTarget::queryInterface(const sos::Guid& interface, void** result) {
+  *result = interface == sos::kUnknown || interface == sos::kDataTarget ? this : nullptr;
+  return *result != nullptr ? 0 : kNoInterface;
+}
+
+sos::Status DataTarget::machineType(std::uint32_t* type) {
+  *type = kMachineX64;
+  return 0;
+}
+
+sos::Status DataTarget::pointerSize(std::uint32_t* size) {
+  *size = sizeof(Address);
+  return 0;
+}
+
+sos::Status DataTarget::imageBase(const char16_t* /*name*/, Address* base) {
+  *base = target_.runtimeBase;
+  return 0;
+}
+
+sos::Status DataTarget::read(Address address, std::byte* buffer, std::uint32_t size, std::uint32_t* done) {
+  *done = 0;
+  while (*done < size) {
+    const Bytes piece = target_.memory.from(address + *done);
+    if (piece.empty()) break;
+    const std::size_t length = std::min<std::size_t>(piece.size(), size - *done);
+    std::memcpy(buffer + *done, piece.data(), length);
+    *done += length;
+  }
+  if (address == pretendedAddress_ && *done == sizeof(pretendedValue_))
+    std::memcpy(buffer, &pretendedValue_, *done);
+  return *done > 0 || size == 0 ? 0 : kFailed;
+}
+
+sos::Status DataTarget::threadContext(std::uint32_t thread, std::uint32_t /*flags*/, std::uint32_t size,
+                                      std::byte* buffer) {
+  const auto found = target_.core.registers.find(thread);
+  if (found == target_.core.registers.end() || size < sizeof(ThreadContext)) return kFailed;
+  const user_regs_struct& saved = found->second;
+  const ThreadContext context{.registers = {saved.rax, saved.rcx, saved.rdx, saved.rbx, saved.rsp, saved.rbp,
+                                            saved.rsi, saved.rdi, saved.r8, saved.r9, saved.r10, saved.r11,
+                                            saved.r12, saved.r13, saved.r14, saved.r15, saved.rip}};
+  std::memset(buffer, 0, size);
+  std::memcpy(buffer, &context, sizeof(context));
+  return 0;
+}
+
+}  // namespace gcdump

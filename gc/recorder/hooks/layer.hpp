@@ -1,0 +1,72 @@
+// The layer between the runtime and an engine: every hook, and what the hooks learn.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+
+#include "dumpfmt/capture/heap_layout.hpp"
+#include "dumpfmt/os/memory_budget.hpp"
+#include "gc/interface/engine.hpp"
+#include "gc/interface/vtable_patch.hpp"
+#include "gc/recorder/history/allocation_sampler.hpp"
+#include "gc/recorder/history/finalization_counter.hpp"
+#include "gc/recorder/history/identity_tracker.hpp"
+#include "gc/recorder/hooks/finalizer_gate.hpp"
+#include "gc/recorder/hooks/frozen_segments.hpp"
+
+namespace gcdump {
+
+/// Hooks are plain functions, so a process has one layer at a time. Make it before the collector initializes.
+class Layer {
+ public:
+  explicit Layer(const RunningEngine& running);
+
+  /// Stops and restarts managed code. Layers added later, which time collections, do not see it.
+  void suspend();
+  void restart();
+  /// Of every thread. The runtime must be suspended.
+  std::vector<StackRoot> scanStacks();
+
+  /// Whether the runtime has come far enough to be suspended.
+  bool hasStarted() const { return hasAllocated_; }
+  /// Adds an entry to GC.GetConfigurationVariables(), by which a program can tell that it is recorded.
+  void advertise(std::string socketPath) { socketPath_ = std::move(socketPath); }
+
+  /// What the sampler and the tracker hold.
+  std::uint64_t historyBytes() const { return allocations.heldBytes() + identity.heldBytes(); }
+  bool hasHistoryToGiveUp() const;
+  /// From any thread: has those two, and the sampler of malloc, give up if the program may need their memory.
+  /// Returns whether memory waits for a suspension to free it.
+  bool fitHistoryInto(const Allowance& allowance);
+
+  /// Gets the size of an allocation that is about to fail, on its thread. It may wait for a snapshot.
+  std::function<void(std::size_t size)> onFailedAllocation;
+
+  const RunningEngine engine;
+  FinalizerGate finalizer;
+  FrozenSegments frozenSegments;
+  AllocationSampler allocations;
+  FinalizationCounter finalizations;
+  IdentityTracker identity;
+  Address cardTable{};
+  AddressSpan heapBounds;
+
+ private:
+  void hookAllocation();
+  void hookCollections();
+  void hookFinalization();
+  void hookBookkeeping();
+
+  gcapi::Object* allocate(gcapi::AllocationContext* context, std::size_t size, std::uint32_t flags);
+  void reportFailure(std::size_t size) noexcept;
+  void suspend(gcapi::SuspendReason reason);
+
+  VtablePatch<gcapi::ExecutionEngine> runtime_;
+  VtablePatch<gcapi::Collector> collector_;
+  std::atomic<bool> hasAllocated_ = false;
+  bool isScanningEveryThread_ = false;
+  std::string socketPath_;
+};
+
+}  // namespace gcdump

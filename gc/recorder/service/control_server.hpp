@@ -1,0 +1,37 @@
+// The recorder's end of its socket.
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "dumpfmt/protocol/protocol.hpp"
+#include "dumpfmt/protocol/socket_folder.hpp"
+
+namespace gcdump {
+
+class ControlServer {
+ public:
+  struct Handlers {
+    std::function<RecorderStatus()> status;
+    std::function<SnapshotResult(const SnapshotRequest&, int file, const Channel& client)> takeSnapshot;
+  };
+
+  /// Creates the socket and serves it on threads of its own, so the server must live as long as the process.
+  ControlServer(const std::string& folder, SocketName name, Handlers handlers);
+
+  std::string socketPath() const { return folder_.path() + "/" + name_.file; }
+  void removeSocket() const { folder_.remove(name_); }
+
+ private:
+  void acceptForever();
+  void admit(const std::shared_ptr<Channel>& client);
+  void serve(const Channel& client) const;
+
+  SocketFolder folder_;
+  SocketName name_;
+  Handlers handlers_;
+  Descriptor listener_;
+  std::atomic<int> clients_ = 0;
+};
+
+}  // namespace gcdump
