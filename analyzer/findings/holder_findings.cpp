@@ -13,6 +13,7 @@ constexpr std::uint64_t kLibraryFactor = 10;
 constexpr std::uint64_t kLibraryLeastBytes = 100'000;
 /// Any plain collection may be a small table that fills, or one that is swept now and then.
 constexpr std::uint64_t kFloorOfCollection = 50;
+constexpr std::uint64_t kFloorOfTableByAges = 80;
 constexpr std::uint64_t kFloorBytesOfCollection = 32'000;
 constexpr std::uint64_t kLeastBytesOfCollection = 16'000;
 /// A source that cannot tell which members expire takes this many times the swing.
@@ -162,9 +163,11 @@ class HolderJudge {
       // What a library's timers or registrations lead to swings with the traffic, so their bytes say little.
       if (suspect.pattern.isGeneric) expected.floorBytes = kFloorBytesOfCollection;
       expected.leastBytes = kLeastBytesOfCollection;
-      expected.mayBeSmallTable = suspect.pattern.isGeneric;
+      if (suspect.pattern.isGeneric) expected.floorOfAges = kFloorOfTableByAges;
       expected.mayWarmUp = true;
     }
+    // Sessions have timers, and live for a while.
+    if (suspect.pattern.rule == "timer") expected.floorOfAges = kFloorOfCollection;
     if (suspect.leftovers) expectOfTests(suspect);
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.
@@ -191,8 +194,8 @@ class HolderJudge {
     const std::int64_t growth = ledger_.accounts()[suspect.account].growth();
     const bool isRealShare = growth > 0 && growth * kRealShare >= allGrowth_;
     // A library's own timers and registrations come and go with the traffic.
-    const bool isPrograms =
-        suspect.isPrograms && (suspect.name.isPrograms || holdsProgramsCode(suspect) || suspect.leftovers);
+    const bool isPrograms = suspect.isPrograms && pattern.usual == 0 &&
+                            (suspect.name.isPrograms || holdsProgramsCode(suspect) || suspect.leftovers);
     const std::uint64_t halfFloor = suspect.history.expected.floor / 2;
     const std::uint64_t worthWarning =
         inquiry_.options.isSettled ? halfFloor : std::min(halfFloor, Expectations{}.floor);

@@ -59,25 +59,28 @@ class LeftoverCounter {
     for (const Item& item : items) {
       const std::optional<Keys> keys = keysOf(item);
       hasCached |= keys == Keys::Code;
-      if (!keys || keys == Keys::Code) continue;
+      if (!keys) continue;
       Tally& tally = tallies[item.type];
-      ++tally.byTest[item.test];
+      if (keys == Keys::Code) {
+        ++tally.boundedByCode;
+        continue;
+      }
+      tally.tests.insert(item.test);
       ++tally.objects;
       tally.repeatable += keys == Keys::Repeatable ? 1 : 0;
     }
     Tally best;
     for (auto& [type, tally] : tallies) {
+      // A table that the code bounds may have a few entries of another origin, such as its defaults.
+      if (tally.boundedByCode > tally.objects && tally.tests.size() < 2 * Occasions::kRepeated) continue;
       if (tally.rank() > best.rank()) best = std::move(tally);
     }
     const ObjectId entry = inquiry_.tree.shapes[inquiry_.tree.holders[holder_].entry].example;
     const Keys outermost = classify(derivedOwnerOf(entry).value_or(entry));
-    std::vector<std::uint32_t> tests;
-    tests.reserve(best.byTest.size());
-    for (const auto& [test, count] : best.byTest) tests.push_back(test);
-    return {{tests.size(), best.repeated()},
-            tests,
+    return {{best.tests.size(), best.objects},
+            {best.tests.begin(), best.tests.end()},
             best.objects == 0 ? outermost == Keys::Repeatable : best.repeatable * 2 > best.objects,
-            tests.size() < Occasions::kRepeated && (hasCached || outermost == Keys::Code)};
+            best.tests.size() < Occasions::kRepeated && (hasCached || outermost == Keys::Code)};
   }
 
  private:
@@ -88,21 +91,12 @@ class LeftoverCounter {
     std::vector<ObjectId> collections;
   };
   struct Tally {
-    std::map<std::uint32_t, std::uint64_t> byTest;
+    std::set<std::uint32_t> tests;
     std::uint64_t objects = 0;
     std::uint64_t repeatable = 0;
+    std::uint64_t boundedByCode = 0;  ///< These are in none of the other figures.
 
-    std::pair<std::size_t, std::uint64_t> rank() const { return {byTest.size(), objects}; }
-
-    /// Among a few tests, the one that left most may have loaded a table, so it counts as the next one does.
-    std::uint64_t repeated() const {
-      if (byTest.size() < 2 || byTest.size() >= 2 * Occasions::kRepeated) return objects;
-      std::vector<std::uint64_t> counts;
-      counts.reserve(byTest.size());
-      for (const auto& [test, count] : byTest) counts.push_back(count);
-      std::ranges::sort(counts, std::greater{});
-      return objects - counts[0] + counts[1];
-    }
+    std::pair<std::size_t, std::uint64_t> rank() const { return {tests.size(), objects}; }
   };
 
   /// While one test fills a table, others may start beside it. Its thread goes on allocating where it was, so

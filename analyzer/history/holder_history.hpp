@@ -51,8 +51,9 @@ struct Expectations {
   /// Whether these floors allow for a warm-up. A third of them then does, where members came evenly all
   /// along.
   bool mayWarmUp = false;
-  /// Nothing says that its members should have gone. Where only their ages speak, the floors are higher.
-  bool mayBeSmallTable = false;
+  /// A small table whose entries are replaced now and then has members of all ages too. So where only ages
+  /// speak, and no dumps saw the members last, it takes so many, or 1.6 times `floorBytes`.
+  std::uint64_t floorOfAges = 0;
   /// By how much the count of a healthy holder may rise. It matters where survival is unknown.
   std::uint64_t swing = 100;
   /// A holder that took in so many bytes on several occasions, and kept them, is past every floor.

@@ -68,13 +68,12 @@ Verdict judgeTests(const HolderHistory& history) {
                                                     : Verdict{Reason::BornAtStart};
 }
 
-/// Whether the last dump still has members of each of the last four intervals between snapshots, or of each
-/// of three if there were no more. A pool gains its members at the peaks of the load, and traffic is all
-/// recent.
+/// Whether the last dump still has members of each of the last four intervals between snapshots. A pool gains
+/// its members at the peaks of the load, and traffic is all recent.
 bool hasLayers(const HolderHistory& history) {
-  constexpr std::size_t kFewestLayers = 3;
+  constexpr std::size_t kFewestLayers = 4;
   std::size_t layers = 0;
-  for (std::size_t index = history.cohorts.size(); index-- > 1 && layers <= kFewestLayers;) {
+  for (std::size_t index = history.cohorts.size(); index-- > 1 && layers < kFewestLayers;) {
     const Cohort& cohort = history.cohorts[index];
     const bool isIdle =
         real(cohort.until.work - history.cohorts[index - 1].until.work) * real(history.cohorts.size()) * 10 <
@@ -89,15 +88,19 @@ bool isRelentless(const HolderHistory& history) {
   return hasLayers(history) || getsHeavier(history);
 }
 
-/// Even layers show that a warm-up is over, which lowers the floors that allow for one. But a small table
-/// whose entries are replaced now and then has layers too, so there ages count for less, unless dumps saw
-/// them last.
-double scaleOfFloors(const HolderHistory& history, const Verdict& verdict, bool hasSediment) {
+/// Whether so few members and bytes are no more than a warning.
+bool isBelowFloor(const HolderHistory& history, const Verdict& verdict, double bytes, bool hasSediment) {
+  const Expectations& expected = history.expected;
   const bool isByAges = verdict.reason == Reason::BornAllAlong || verdict.reason == Reason::SomeAlwaysStay;
   const auto [veterans, stayed] = history.veterans;
   const bool haveLasted = real(veterans) >= 2 * kFewest && stayed * 20 >= veterans * 19;
-  if (history.expected.mayBeSmallTable && isByAges && !haveLasted) return 1.6;
-  return history.expected.mayWarmUp && hasSediment ? 1.0 / 3 : 1;
+  if (isByAges && !haveLasted && verdict.added < expected.floorOfAges &&
+      bytes < 1.6 * real(expected.floorBytes))
+    return true;
+  const std::uint64_t ease = expected.mayWarmUp && hasSediment ? 3 : 1;
+  const bool isFew = verdict.added * ease < expected.floor && bytes < real(expected.floorBytes);
+  const bool isLight = bytes * real(ease) < real(expected.leastBytes) && verdict.added < 10 * expected.floor;
+  return isFew || isLight || bytes < 0;
 }
 
 Verdict judgeEvidence(const HolderHistory& history) {
@@ -107,17 +110,11 @@ Verdict judgeEvidence(const HolderHistory& history) {
   const auto sized = [&](Verdict verdict, double bytes) {
     const double minutes = real(last.at.timeMs - std::min(verdict.since.timeMs, last.at.timeMs)) / 60'000;
     verdict.bytesPerMinute = minutes > 0 ? bytes / minutes : 0;
-    const double scale = scaleOfFloors(history, verdict, sediment.has_value());
-    const Expectations& expected = history.expected;
-    const bool isFew = real(verdict.added) < scale * real(expected.floor) &&
-                       bytes < std::max(scale, 1.0) * real(expected.floorBytes);
-    const bool isLight =
-        bytes < std::min(scale, 1.0) * real(expected.leastBytes) && verdict.added < 10 * expected.floor;
     const bool hasKeptAll = verdict.reason == Reason::OldOnesStay && verdict.added >= Expectations{}.floor &&
                             history.first().stillThere == history.first().count;
     verdict.isHeavy = verdict.state() == State::Accumulating && bytes >= real(history.expected.heavyBytes) &&
                       (isRelentless(history) || hasKeptAll);
-    verdict.isBelowFloor = !verdict.isHeavy && (isFew || isLight || bytes < 0);
+    verdict.isBelowFloor = !verdict.isHeavy && isBelowFloor(history, verdict, bytes, sediment.has_value());
     return verdict;
   };
   const auto sizedByShare = [&](const Verdict& verdict) {

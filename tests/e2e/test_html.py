@@ -65,7 +65,7 @@ def page(browser, reports):
 
 
 def test_findings_come_first_with_their_paths(page, reports):
-    assert page.texts("h2") == ["Findings", "Retained memory", "Types", "Generations", "Trend"]
+    assert page.texts("h2") == ["Findings", "Memory", "Retained memory", "Types", "Generations", "Trend"]
     findings = report("diff", *reports.dumps)["findings"]
     assert page.texts(".finding h3") == [finding["holder"] for finding in findings]
     assert page.texts(".path .root")[0].endswith("static Explored.Bank.Pile")

@@ -26,7 +26,9 @@ def scratch(private_folder):
 def program(scratch):
     with holder.start(version=runtimes.NET8, env={"TMPDIR": str(scratch)}) as running:
         yield running
-        os.kill(running.pid, signal.SIGCONT)
+        # A SIGCONT cancels the stop that a late createdump waits for, so only a stopped program gets one.
+        if "T (stopped)" in Path(f"/proc/{running.pid}/status").read_text():
+            os.kill(running.pid, signal.SIGCONT)
 
 
 def private_folders(scratch):
@@ -38,14 +40,6 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
-
-
-def stop(pid):
-    """Each thread stops only when it next runs."""
-    os.kill(pid, signal.SIGSTOP)
-    wait_until(
-        lambda: all("T (stopped)" in task.read_text() for task in Path(f"/proc/{pid}/task").glob("*/status"))
-    )
 
 
 def test_ps_lists_it(program):
@@ -88,7 +82,7 @@ def test_it_needs_consent(answer, program, tmp_path):
     "ending", [signal.SIGINT, signal.SIGKILL, None], ids=["interrupt", "kill", "timeout"]
 )
 def test_nothing_is_left_when_collect_ends_early(ending, program, scratch, tmp_path):
-    stop(program.pid)
+    os.kill(program.pid, signal.SIGSTOP)
     command = [GCDUMP, "collect", "-p", str(program.pid), "--pause", "-t", "600" if ending else "1"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True) as collect:
         if ending:

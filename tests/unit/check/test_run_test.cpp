@@ -101,21 +101,19 @@ Names leaksIn(const Judgement& judgement) {
   return holders;
 }
 
-TEST_CASE("A table that one test loads, and a few add to, is no leak") {
-  const auto leaksWith = [](std::size_t laterEach) {
-    return leaksIn(judgeRunOf(20, [=](RunHeap& heap) {
-      std::vector<ObjectId> quotes;
-      for (std::size_t test = 0; test < std::min<std::size_t>(heap.done, 4); ++test) {
-        heap.during(test);
-        std::ranges::copy(heap.objects("Shop.Quote", test == 0 ? 200 : laterEach),
-                          std::back_inserter(quotes));
-      }
-      heap.bornBefore(1);
-      heap.addStatic("Shop.Rules", "items", heap.list("Shop.Quote", quotes));
+TEST_CASE("A list of rules by type may have a few others, but not one from each test") {
+  const auto leaksWith = [](std::size_t others) {
+    return leaksIn(judgeRunOf(60, [=](RunHeap& heap) {
+      std::vector<ObjectId> rules = heap.quotesOf({0, 30});
+      const std::vector<ObjectId> types = heap.objects("System.RuntimeType", rules.size());
+      const ObjectId byType = heap.dictionary("System.Type", types, rules);
+      std::ranges::copy(heap.quotesOf({30, 30 + others}), std::back_inserter(rules));
+      heap.addStatic("Shop.Rules", "items", heap.list("Shop.Quote", rules));
+      heap.addStatic("Shop.Rules", "byType", byType);
     }));
   };
-  CHECK(leaksWith(1).empty());
-  CHECK(leaksWith(50) == Names{"Shop.Rules.items"});
+  CHECK(leaksWith(5).empty());
+  CHECK(leaksWith(20) == Names{"Shop.Rules.items"});
 }
 
 TEST_CASE("A collection that grows test by test leaks, however many tests there are") {

@@ -171,7 +171,7 @@ TEST_CASE("one dump cannot tell a table whose values are replaced from one that 
 
 TEST_CASE("the layers of a small table are a leak only once dumps have seen its members last") {
   HolderHistory history = layered({60, 50, 70, 55, 75, 60, 80, 61}, {4, 8, 8, 8, 8, 8, 8, 9});
-  history.expected = {.floor = 50, .mayWarmUp = true, .mayBeSmallTable = true};
+  history.expected = {.floor = 50, .mayWarmUp = true, .floorOfAges = 80};
   CHECK_FALSE(judge(history).isLeak());
   history.veterans = {20, 20};
   CHECK(judge(history).isLeak());
