@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
-
 #include "analyzer/report/findings_report.hpp"
 #include "analyzer/report/wording.hpp"
 #include "analyzer/text/escape.hpp"
@@ -70,7 +68,8 @@ std::string concludeFromOne(const Series& series, const Diagnosis& diagnosis, bo
     const Verdict& verdict = row.grounds.verdict;
     return verdict.state() == State::Accumulating || (verdict.isSuspect() && !row.finding.empty());
   };
-  if (std::ranges::any_of(diagnosis.ledger | std::views::take(kRowsShown), mayGrow))
+  if (std::ranges::any_of(std::span(diagnosis.ledger).first(std::min(diagnosis.ledger.size(), kRowsShown)),
+                          mayGrow))
     return "No leak is proven, but some holders may grow. `gcdump diff` with a later dump would tell.";
   return dump.provenance.has(Fact::Ages)
              ? "Nothing is seen to accumulate. A slow leak shows sooner in `gcdump diff` with a later dump."
