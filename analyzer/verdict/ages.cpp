@@ -89,7 +89,7 @@ Verdict judgeAges(const HolderHistory& history) {
   const auto thin = std::ranges::count_if(quarters, [&](double born) { return born * 4 <= usual; });
   if (late < early * kSlowedPace) {
     verdict.reason = late == 0 && ages->born.at(ages->from) > added ? Reason::BornAtStart : Reason::Slowed;
-  } else if ((ages->areYoung() && !usuallyLive(history)) || (early * 3 < late && !usuallyLive(history))) {
+  } else if ((ages->areYoung() && !usuallyLive(history)) || (early * 4 < late && !usuallyLive(history))) {
     verdict.reason = Reason::BornJustNow;
   } else if (thin > mayBeThin || !cameOnSeveralOccasions(history, verdict, ages->areYoung())) {
     verdict.reason = Reason::MayBeLoading;
