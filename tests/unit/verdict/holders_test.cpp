@@ -48,6 +48,16 @@ TEST_CASE("a part that the same objects gain one after another is no leak") {
         }).empty());
 }
 
+TEST_CASE("an event that had no subscriber in the first dump is found") {
+  const auto findings = findingsOver({0, 40}, [](HeapBuilder& heap, std::size_t size) {
+    const ObjectId room = heap.object("Chat.Room");
+    if (size != 0) heap.set(room, "Posted", eventOf(heap, heap.objects("Chat.Connection", size)));
+    heap.addStatic("Chat.Server", "Lobby", room);
+  });
+  REQUIRE(findings.size() == 1);
+  CHECK((findings[0].holder == "Chat.Room.Posted" && findings[0].severity == Severity::Leak));
+}
+
 TEST_CASE("a buffer that only gets longer is found") {
   const auto findings = findingsOver({100'000, 200'000, 400'000}, [](HeapBuilder& heap, std::size_t size) {
     heap.addStatic("App.Main", "Log",
