@@ -241,3 +241,10 @@ def test_lost_native_memory_is_a_leak_and_the_balance_shows_it(dumps_of, kind):
         resident = report("heap", dumps[-1])["memory"]["resident_bytes"]
         assert sum(row["bytes_after"] for row in result["balance"]) == resident
     assert result["verdict"]["cause"] == "native-memory"
+
+
+@pytest.mark.parametrize("name", ["dynamic-assemblies", "piling-threads"])
+def test_assemblies_and_threads_have_their_cost_and_line(dumps_of, name):
+    (finding,) = report("diff", *dumps_of(name, "dump", count=3))["findings"]
+    assert finding["native_bytes_growth"] > 4096 * finding["count_growth"]
+    assert finding["allocated_at"][0]["file"].endswith(".cs")

@@ -17,7 +17,7 @@ export function balanceSection({ balance, balanceHeadline }) {
       {},
       element("span", {}, name),
       element("span", "track", styled(element("i", {}), { share: after / largest })),
-      element("span", "figure", bytes(after)),
+      element("b", {}, bytes(after)),
       before !== undefined && trendMark(after - before, signed(after - before, bytes)),
     );
   }
