@@ -3,9 +3,9 @@
 #include "analyzer/sql/export.hpp"
 #include "cli/framework/console.hpp"
 #include "cli/framework/shared_options.hpp"
-#include "dumpfmt/sources/core/elf.hpp"
 #include "dumpfmt/sources/core/runtime_search.hpp"
 #include "dumpfmt/sources/gcdump/gcdump_file.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {

@@ -6,8 +6,8 @@
 #include "cli/launch/launch.hpp"
 #include "dumpfmt/base/error.hpp"
 #include "dumpfmt/os/procfs.hpp"
-#include "dumpfmt/sources/core/elf.hpp"
 #include "dumpfmt/sources/core/runtime_search.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {

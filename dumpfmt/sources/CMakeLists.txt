@@ -16,6 +16,6 @@ find_library(TERMINFO_LIBRARY tinfo REQUIRED)
 add_library(dumpfmt_sources STATIC)
 gcdump_sources(dumpfmt_sources .)
 # LLVM's names collide with the macros of <elf.h>, which system headers bring into its neighbours.
-set_source_files_properties(core/elf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(image/elf.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(dumpfmt_sources SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(dumpfmt_sources PUBLIC dumpfmt fmt::fmt PRIVATE ${llvm_archives} ${TERMINFO_LIBRARY} ${CMAKE_DL_LIBS})

@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "dumpfmt/sources/core/elf.hpp"
 #include "dumpfmt/sources/core/read_core.hpp"
 #include "dumpfmt/sources/gcdump/gcdump_file.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {

@@ -50,9 +50,9 @@ std::multimap<Address, MetadataMark> expectedMarks(std::vector<Candidate>& candi
   return marks;
 }
 
-void confirm(const CoreFile& core, std::vector<Candidate>& candidates) {
+void confirm(const ProcessImage& core, std::vector<Candidate>& candidates) {
   std::multimap<Address, MetadataMark> marks = expectedMarks(candidates);
-  for (const ElfSegment& segment : core.segments) {
+  for (const ImageSegment& segment : core.segments) {
     if (!segment.isWritable) continue;
     for (Cursor cursor(segment.bytes, "memory");
          !marks.empty() && cursor.remaining() >= 2 * sizeof(Address);) {
@@ -88,7 +88,7 @@ File findIn(const std::vector<std::string>& folders, std::string_view name) {
   return nullptr;
 }
 
-bool holdsHeader(const CoreFile& core, const Mappings& mappings) {
+bool holdsHeader(const ProcessImage& core, const Mappings& mappings) {
   return std::ranges::any_of(mappings, [&](const FileMapping& mapping) {
     return mapping.offset == 0 && !core.memory.from(mapping.start).empty();
   });
@@ -96,8 +96,8 @@ bool holdsHeader(const CoreFile& core, const Mappings& mappings) {
 
 }  // namespace
 
-AssemblyFiles findAssemblies(const CoreFile& core, const LoadedRuntime& loaded, const RuntimeFiles& runtime,
-                             const std::vector<std::string>& folders) {
+AssemblyFiles findAssemblies(const ProcessImage& core, const LoadedRuntime& loaded,
+                             const RuntimeFiles& runtime, const std::vector<std::string>& folders) {
   std::map<std::string_view, Mappings> assemblies;
   for (const FileMapping& mapping : core.mappings) {
     if (mapping.path.ends_with(".dll")) assemblies[mapping.path].push_back(mapping);

@@ -19,7 +19,7 @@ struct AssemblyFiles {
 
 /// The runtime's own assemblies come from `runtime`. Others are looked for only if the core lacks them: in
 /// `folders`, then where the process had them.
-AssemblyFiles findAssemblies(const CoreFile& core, const LoadedRuntime& loaded, const RuntimeFiles& runtime,
-                             const std::vector<std::string>& folders);
+AssemblyFiles findAssemblies(const ProcessImage& core, const LoadedRuntime& loaded,
+                             const RuntimeFiles& runtime, const std::vector<std::string>& folders);
 
 }  // namespace gcdump

@@ -4,11 +4,11 @@
 
 namespace gcdump {
 
-std::vector<Mapping> mappingsOf(const CoreFile& core) {
-  const auto mainThread = core.registers.find(core.pid);
-  const std::uint64_t mainStack = mainThread != core.registers.end() ? mainThread->second.rsp : 0;
+std::vector<Mapping> mappingsOf(const ProcessImage& core) {
+  const auto mainThread = core.threads.find(core.pid);
+  const std::uint64_t mainStack = mainThread != core.threads.end() ? raw(mainThread->second.stackPointer) : 0;
   std::vector<Mapping> mappings;
-  for (const ElfSegment& segment : core.segments) {
+  for (const ImageSegment& segment : core.segments) {
     const std::string permissions{'r', segment.isWritable ? 'w' : '-', segment.isExecutable ? 'x' : '-', 'p'};
     const Address end = segment.address + segment.bytes.size();
     Address next = segment.address;
@@ -35,7 +35,7 @@ std::vector<Mapping> mappingsOf(const CoreFile& core) {
     if (file.path.starts_with("/memfd:")) continue;
     std::uint64_t next = raw(file.start);
     const auto addUpTo = [&](std::uint64_t stop) {
-      if (next < stop) mappings.push_back({next, stop, "r--p", std::string(file.path)});
+      if (next < stop) mappings.push_back({next, stop, "r--p", file.path});
     };
     for (; index < held && mappings[index].start < raw(file.end); ++index) {
       addUpTo(mappings[index].start);

@@ -1,6 +1,5 @@
 #include "dumpfmt/sources/core/crash.hpp"
 
-#include <csignal>
 #include <set>
 
 #include "dumpfmt/sources/dac/collector_state.hpp"
@@ -8,12 +7,6 @@
 
 namespace gcdump {
 namespace {
-
-/// A debugger that takes a core of a live process notes the signal that it stopped it with.
-bool isFatal(int signal) {
-  constexpr std::array kFatal = {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGQUIT, SIGXCPU, SIGXFSZ};
-  return std::ranges::find(kFatal, signal) != kFatal.end();
-}
 
 bool derivesFrom(const Snapshot& snapshot, ObjectId object, std::string_view name) {
   TypeId type = snapshot.objects.types[object];
@@ -39,9 +32,9 @@ bool holdsOutOfMemory(const Snapshot& snapshot, std::vector<ObjectId> pending) {
 
 }  // namespace
 
-void describeCrash(const CoreFile& core, DacProcess& dac, Snapshot& snapshot) {
+void describeCrash(const ProcessImage& core, DacProcess& dac, Snapshot& snapshot) {
   ProcessInfo& process = snapshot.process;
-  process.hasCrashed = std::ranges::any_of(core.signals, isFatal);
+  process.hasCrashed = core.hasCrashed;
   if (!process.hasCrashed) return;
   // Of every thread: with no memory left, the one that gives up first may be busy with something else.
   std::vector<ObjectId> thrown;

@@ -7,6 +7,6 @@
 namespace gcdump {
 
 /// Sets `hasCrashed`, and `memoryEnd` if an OutOfMemoryException was on its way. For after the heap's walk.
-void describeCrash(const CoreFile& core, DacProcess& dac, Snapshot& snapshot);
+void describeCrash(const ProcessImage& core, DacProcess& dac, Snapshot& snapshot);
 
 }  // namespace gcdump

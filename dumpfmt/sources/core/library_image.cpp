@@ -1,11 +1,11 @@
 #include "dumpfmt/sources/core/library_image.hpp"
 
-#include "dumpfmt/sources/core/elf.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {
 
-std::vector<std::byte> relocate(const ElfSegment& segment, const std::vector<ElfRelocation>& relocations,
+std::vector<std::byte> relocate(const ImageSegment& segment, const std::vector<ElfRelocation>& relocations,
                                 Address base) {
   std::vector<std::byte> copy(segment.bytes.begin(), segment.bytes.end());
   Cursor original(segment.bytes, "the runtime's library");
@@ -23,7 +23,7 @@ std::vector<std::byte> relocate(const ElfSegment& segment, const std::vector<Elf
 
 LibraryImage::LibraryImage(Bytes file, Address base) {
   const std::vector<ElfRelocation> relocations = readRelativeRelocations(file);
-  for (const ElfSegment& segment : readElf(file).segments) {
+  for (const ImageSegment& segment : readElf(file).segments) {
     const Bytes bytes = segment.isWritable
                             ? relocatedSegments_.emplace_back(relocate(segment, relocations, base))
                             : segment.bytes;

@@ -16,13 +16,15 @@
 #include "dumpfmt/sources/dac/collector_state.hpp"
 #include "dumpfmt/sources/dac/dac_runtime.hpp"
 #include "dumpfmt/sources/dac/roots.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
+#include "dumpfmt/sources/image/elf_core.hpp"
 
 namespace gcdump {
 namespace {
 
 /// The process's address space: the core, and behind it the files that it leaves out.
 struct AddressSpace {
-  AddressSpace(const CoreFile& core, const LoadedRuntime& loaded, const ImportOptions& options)
+  AddressSpace(const ProcessImage& core, const LoadedRuntime& loaded, const ImportOptions& options)
       : runtime(findRuntime(loaded.build, options.runtimeFolders)),
         assemblies(findAssemblies(core, loaded, runtime, options.runtimeFolders)) {
     std::vector<MemoryRange> ranges = core.memory.ranges();
@@ -50,7 +52,7 @@ void reportMissing(const std::vector<std::string>& assemblies, Provenance& prove
                   assemblies.front(), others));
 }
 
-void describeProcess(const MappedFile& file, const CoreFile& core, const RuntimeBuild& build,
+void describeProcess(const MappedFile& file, const ProcessImage& core, const RuntimeBuild& build,
                      ProcessInfo& process) {
   process.pid = core.pid;
   process.runtimeVersion = build.version;
@@ -59,9 +61,9 @@ void describeProcess(const MappedFile& file, const CoreFile& core, const Runtime
   process.dumpTimeMs = file.status().st_mtim.tv_sec * 1000 + file.status().st_mtim.tv_nsec / 1'000'000;
 }
 
-std::vector<MemoryRange> executableParts(const CoreFile& core) {
+std::vector<MemoryRange> executableParts(const ProcessImage& core) {
   std::vector<MemoryRange> parts;
-  for (const ElfSegment& segment : core.segments) {
+  for (const ImageSegment& segment : core.segments) {
     if (segment.isExecutable) parts.push_back({segment.address, segment.bytes});
   }
   return parts;
@@ -78,7 +80,7 @@ std::unique_ptr<Runtime> openSelfDescribed(const AddressSpace& space, Address ba
 
 Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOptions& options,
                   Values values) {
-  const CoreFile core(file->bytes());
+  const ProcessImage core = readElfCore(file->bytes());
   const LoadedRuntime loaded = identifyRuntime(core);
   const AddressSpace space(core, loaded, options);
   const DacTarget target{core, space.memory, loaded.image.start, space.runtime.dacPath};
@@ -112,7 +114,7 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
 }
 
 ObjectValues readCoreValues(const std::shared_ptr<const MappedFile>& file) {
-  const CoreFile core(file->bytes());
+  const ProcessImage core = readElfCore(file->bytes());
   ObjectValues values{.bytes = {Buffer(file->bytes(), file), file->bytes().size()}};
   for (const MemoryRange& range : core.memory.ranges()) {
     const auto offset = static_cast<std::uint64_t>(range.bytes.data() - file->bytes().data());

@@ -9,6 +9,7 @@
 
 #include "dumpfmt/clr/versions.hpp"
 #include "dumpfmt/protocol/settings.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {
@@ -26,7 +27,7 @@ bool isVersion(std::string_view text) {
 
 /// An application that carries its own runtime has no version in its paths. CoreLib's attribute
 /// AssemblyInformationalVersion has one: the bytes 1 and 0, a length, and "8.0.34+<commit>".
-std::string versionInCoreLib(const CoreFile& core) {
+std::string versionInCoreLib(const ProcessImage& core) {
   constexpr std::size_t kCommitLength = 40;
   const FileMapping* coreLib = core.findMapping("System.Private.CoreLib.dll");
   if (coreLib == nullptr) return {};
@@ -52,7 +53,7 @@ struct EmbeddedRuntimeInfo {
   std::array<std::uint32_t, 4> fileVersion;
 };
 
-std::optional<LoadedRuntime> findEmbeddedRuntime(const CoreFile& core) {
+std::optional<LoadedRuntime> findEmbeddedRuntime(const ProcessImage& core) {
   // Its bundled assemblies are mapped from the same file, so the lowest mapping need not be the program.
   const auto program = std::find_if(
       core.mappings.rbegin(), core.mappings.rend(),
@@ -72,7 +73,7 @@ std::optional<LoadedRuntime> findEmbeddedRuntime(const CoreFile& core) {
   return std::nullopt;
 }
 
-LoadedRuntime findLoadedRuntime(const CoreFile& core) {
+LoadedRuntime findLoadedRuntime(const ProcessImage& core) {
   if (const FileMapping* library = core.findMapping(kRuntimeLibrary)) {
     std::string version = versionInRuntimePath(library->path);
     return {.build = {.buildId = readBuildId(core.memory.from(library->start)),
@@ -89,7 +90,7 @@ LoadedRuntime findLoadedRuntime(const CoreFile& core) {
 
 /// A core with a heap holds every anonymous page that was written to. A mini or triage core has only what a
 /// debugger reads, which the C library's zero-initialised data, right after its image, is not part of.
-bool holdsPrivateMemory(const CoreFile& core) {
+bool holdsPrivateMemory(const ProcessImage& core) {
   const auto last =
       std::find_if(core.mappings.rbegin(), core.mappings.rend(), [](const FileMapping& mapping) {
         return mapping.fileName() == "libc.so.6" || mapping.fileName().starts_with("libc-2.");
@@ -137,14 +138,17 @@ void requireSupported(const RuntimeBuild& build) {
   }
 }
 
-LoadedRuntime identifyRuntime(const CoreFile& core) {
+LoadedRuntime identifyRuntime(const ProcessImage& core) {
   if (core.findMapping(kEnginesLibrary) != nullptr) {
     throw Error(
         "the process ran on one of gcdump's own collectors (--engine zero or generational), whose heap "
         "a core does not describe. Take a dump with `gcdump collect` instead");
   }
+  if (core.target.cpu != Cpu::X64) {
+    throw Error(fmt::format("it is from Arm64, and only x64 cores are supported. {}", kUseGcDump));
+  }
   LoadedRuntime runtime = findLoadedRuntime(core);
-  runtime.build.isMusl = std::ranges::any_of(core.mappings, isMuslLibrary, &FileMapping::path);
+  runtime.build.isMusl = core.target.libc == Libc::Musl;
   requireSupported(runtime.build);
   if (!holdsPrivateMemory(core)) {
     throw Error(

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "dumpfmt/sources/core/core_file.hpp"
+#include "dumpfmt/sources/image/process_image.hpp"
 
 namespace gcdump {
 
@@ -39,6 +39,6 @@ struct LoadedRuntime {
 };
 
 /// Throws an Error that names the cause and the way out, unless the core holds a heap that we can read.
-LoadedRuntime identifyRuntime(const CoreFile& core);
+LoadedRuntime identifyRuntime(const ProcessImage& core);
 
 }  // namespace gcdump

@@ -6,6 +6,7 @@
 
 #include "dumpfmt/os/procfs.hpp"
 #include "dumpfmt/protocol/settings.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {

@@ -24,7 +24,7 @@ struct ThreadContext {
 std::optional<CollectorVariables> DacTarget::collectorVariables() const {
   // The runtime's data ends within this distance of its base.
   constexpr std::uint64_t kMaxImageSize = 32 << 20;
-  for (const ElfSegment& segment : core.segments) {
+  for (const ImageSegment& segment : core.segments) {
     if (!segment.isWritable || segment.address - runtimeBase > kMaxImageSize) continue;
     const Bytes data = segment.bytes.first(std::min<std::size_t>(segment.bytes.size(), kMaxImageSize));
     if (const auto variables = CollectorVariables::find(memory, segment.address, data)) return variables;
@@ -68,12 +68,10 @@ sos::Status DataTarget::read(Address address, std::byte* buffer, std::uint32_t s
 
 sos::Status DataTarget::threadContext(std::uint32_t thread, std::uint32_t /*flags*/, std::uint32_t size,
                                       std::byte* buffer) {
-  const auto found = target_.core.registers.find(thread);
-  if (found == target_.core.registers.end() || size < sizeof(ThreadContext)) return kFailed;
-  const user_regs_struct& saved = found->second;
-  const ThreadContext context{.registers = {saved.rax, saved.rcx, saved.rdx, saved.rbx, saved.rsp, saved.rbp,
-                                            saved.rsi, saved.rdi, saved.r8, saved.r9, saved.r10, saved.r11,
-                                            saved.r12, saved.r13, saved.r14, saved.r15, saved.rip}};
+  const auto found = target_.core.threads.find(thread);
+  if (found == target_.core.threads.end() || size < sizeof(ThreadContext)) return kFailed;
+  ThreadContext context;
+  std::copy_n(found->second.registers.begin(), context.registers.size(), context.registers.begin());
   std::memset(buffer, 0, size);
   std::memcpy(buffer, &context, sizeof(context));
   return 0;

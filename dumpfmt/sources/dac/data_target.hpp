@@ -4,14 +4,14 @@
 #include <cstdint>
 
 #include "dumpfmt/clr/collector_variables.hpp"
-#include "dumpfmt/sources/core/core_file.hpp"
 #include "dumpfmt/sources/dac/interfaces.hpp"
+#include "dumpfmt/sources/image/process_image.hpp"
 
 namespace gcdump {
 
 /// The stopped process that the DAC is to read.
 struct DacTarget {
-  const CoreFile& core;
+  const ProcessImage& core;
   const Memory& memory;  ///< The core's, and what files on disk add to it.
   Address runtimeBase{};
   std::string dacPath;

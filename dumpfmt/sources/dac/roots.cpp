@@ -66,11 +66,11 @@ std::vector<StackRoot> askStack(Dac& dac, const RuntimeThread& thread) {
 
 /// Every register, and every word on the stack, that points into the heap. Nothing without the thread's
 /// registers.
-std::optional<std::vector<StackRoot>> guessStack(const CoreFile& core, const RuntimeThread& thread,
+std::optional<std::vector<StackRoot>> guessStack(const ProcessImage& core, const RuntimeThread& thread,
                                                  std::vector<Region> heap) {
   constexpr std::size_t kMostStackBytes = 16 << 20;
-  const auto saved = core.registers.find(thread.thread.osId);
-  if (saved == core.registers.end()) return std::nullopt;
+  const auto saved = core.threads.find(thread.thread.osId);
+  if (saved == core.threads.end()) return std::nullopt;
   std::ranges::sort(heap, {}, &Region::start);
   std::vector<StackRoot> roots;
   const auto search = [&](Bytes words, Address start) {
@@ -81,10 +81,10 @@ std::optional<std::vector<StackRoot>> guessStack(const CoreFile& core, const Run
       if (after != heap.begin() && word < after[-1].end) roots.push_back({word, slot, thread.address});
     }
   };
-  search(std::as_bytes(std::span(&saved->second, 1)), {});
+  search(std::as_bytes(std::span(saved->second.registers)), {});
   // A stack ends with its segment, or before the next one's guard page.
-  const Address top{saved->second.rsp / sizeof(Address) * sizeof(Address)};
-  for (const ElfSegment& segment : core.segments) {
+  const Address top{raw(saved->second.stackPointer) / sizeof(Address) * sizeof(Address)};
+  for (const ImageSegment& segment : core.segments) {
     if (top - segment.address >= segment.bytes.size()) continue;
     const Bytes stack = segment.bytes.subspan(top - segment.address);
     search(stack.first(std::min(stack.size(), kMostStackBytes)), top);
@@ -115,7 +115,7 @@ std::vector<ManagedThread> readThreads(DacProcess& dac) {
   return dac.ask([](Dac& child) { return askThreads(child); });
 }
 
-void readRoots(DacProcess& dac, const CoreFile& core, HeapLayout& layout, Provenance& provenance) {
+void readRoots(DacProcess& dac, const ProcessImage& core, HeapLayout& layout, Provenance& provenance) {
   layout.handles = dac.ask([](Dac& child) { return askHandles(child); });
   std::chrono::steady_clock::duration wasted{};
   const auto walkStack = [&](const RuntimeThread& thread) {

@@ -20,6 +20,6 @@ std::vector<ManagedThread> askThreads(Dac& dac);
 
 /// Fills the stack roots and handles of `layout`. The layout must have its regions.
 /// A stack that the DAC cannot read is searched for anything that looks like a reference, with a warning.
-void readRoots(DacProcess& dac, const CoreFile& core, HeapLayout& layout, Provenance& provenance);
+void readRoots(DacProcess& dac, const ProcessImage& core, HeapLayout& layout, Provenance& provenance);
 
 }  // namespace gcdump

@@ -8,6 +8,7 @@
 
 #include "dumpfmt/os/procfs.hpp"
 #include "dumpfmt/sources/core/runtime_build.hpp"
+#include "dumpfmt/sources/image/elf_core.hpp"
 
 namespace gcdump {
 namespace {

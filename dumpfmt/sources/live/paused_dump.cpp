@@ -7,6 +7,7 @@
 
 #include "dumpfmt/sources/core/read_core.hpp"
 #include "dumpfmt/sources/core/runtime_search.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 #include "dumpfmt/sources/live/diagnostics_socket.hpp"
 #include "dumpfmt/sources/live/private_folder.hpp"
 

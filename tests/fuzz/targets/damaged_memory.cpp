@@ -7,6 +7,8 @@
 #include "dumpfmt/sources/core/library_image.hpp"
 #include "dumpfmt/sources/core/read_core.hpp"
 #include "dumpfmt/sources/core/runtime_build.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
+#include "dumpfmt/sources/image/elf_core.hpp"
 #include "tests/fuzz/targets/targets.hpp"
 
 namespace gcdump {
@@ -56,9 +58,9 @@ struct SoundProcess {
   }
 
   std::shared_ptr<const MappedFile> file;
-  CoreFile core{file->bytes()};
+  ProcessImage core = readElfCore(file->bytes());
   FileMapping mapping = identifyRuntime(core).image;
-  std::shared_ptr<const MappedFile> library = MappedFile::open(std::string(mapping.path));
+  std::shared_ptr<const MappedFile> library = MappedFile::open(mapping.path);
   LibraryImage image{library->bytes(), mapping.start};
   Address descriptor = mapping.start + findExport(library->bytes(), kContractDescriptorSymbol);
   std::vector<MemoryRange> ranges = core.memory.ranges();

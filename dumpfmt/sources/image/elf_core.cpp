@@ -1,10 +1,13 @@
-#include "dumpfmt/sources/core/core_file.hpp"
+#include "dumpfmt/sources/image/elf_core.hpp"
 
 #include <sys/procfs.h>
+#include <sys/user.h>
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <csignal>
+
+#include "dumpfmt/sources/image/elf.hpp"
 
 namespace gcdump {
 namespace {
@@ -43,16 +46,43 @@ std::vector<FileMapping> readMappings(Bytes note) {
   return mappings;
 }
 
-void readNote(const ElfNote& note, CoreFile& core) {
+/// A debugger that takes a core of a live process notes the signal that it stopped it with.
+bool isFatal(int signal) {
+  constexpr std::array kFatal = {SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS, SIGQUIT, SIGXCPU, SIGXFSZ};
+  return std::ranges::find(kFatal, signal) != kFatal.end();
+}
+
+/// Up to the registers, the note is the same on both processors.
+void readThread(Cursor& note, ProcessImage& core) {
+  const auto signalInfo = note.read<elf_siginfo>();
+  const auto signal = note.seek(offsetof(elf_prstatus, pr_cursig)).read<std::int16_t>();
+  // createdump fills in only the first.
+  core.hasCrashed |= isFatal(signalInfo.si_signo) || isFatal(signal);
+  ThreadState& thread = core.threads[note.seek(offsetof(elf_prstatus, pr_pid)).read<std::uint32_t>()];
+  note.seek(offsetof(elf_prstatus, pr_reg));
+  if (core.target.cpu == Cpu::Arm64) {
+    const auto saved = note.read<std::array<std::uint64_t, 33>>();
+    thread = {Address{saved[31]}, {saved.begin(), saved.end()}};
+  } else {
+    const auto saved = note.read<user_regs_struct>();
+    thread = {
+        Address{saved.rsp},
+        {saved.rax, saved.rcx, saved.rdx, saved.rbx, saved.rsp, saved.rbp, saved.rsi, saved.rdi, saved.r8,
+         saved.r9, saved.r10, saved.r11, saved.r12, saved.r13, saved.r14, saved.r15, saved.rip}};
+  }
+}
+
+/// Alpine's file is named as the loader; on Debian the loader is a link to this one.
+bool isMusl(const FileMapping& mapping) {
+  return mapping.fileName().starts_with("ld-musl-") || mapping.path.ends_with("-linux-musl/libc.so");
+}
+
+void readNote(const ElfNote& note, ProcessImage& core) {
   Cursor cursor(note.content, "one of its notes");
   switch (NoteType{note.type}) {
-    case NoteType::Thread: {
-      const auto status = cursor.read<elf_prstatus>();
-      core.registers[status.pr_pid] = std::bit_cast<user_regs_struct>(status.pr_reg);
-      // createdump fills in only the second.
-      core.signals.insert({status.pr_cursig, status.pr_info.si_signo});
+    case NoteType::Thread:
+      readThread(cursor, core);
       break;
-    }
     case NoteType::Process:
       core.pid = cursor.read<elf_prpsinfo>().pr_pid;
       cursor.seek(offsetof(elf_prpsinfo, pr_fname));
@@ -78,33 +108,16 @@ std::string_view withoutDeletedMark(std::string_view path) {
   return path;
 }
 
-CoreFile::CoreFile(Bytes file) {
+ProcessImage readElfCore(Bytes file) {
   ElfContents contents = readElf(file);
+  ProcessImage core;
+  core.target.cpu = contents.cpu;
   for (const ElfNote& note : contents.notes) {
-    if (note.owner == "CORE") readNote(note, *this);
+    if (note.owner == "CORE") readNote(note, core);
   }
-  segments = std::move(contents.segments);
-  std::vector<MemoryRange> ranges;
-  for (const ElfSegment& segment : segments) ranges.push_back({segment.address, segment.bytes});
-  memory = Memory(ranges);
-}
-
-const FileMapping* CoreFile::findMapping(std::string_view fileName) const {
-  const auto found = std::ranges::find(mappings, fileName, &FileMapping::fileName);
-  return found == mappings.end() ? nullptr : &*found;
-}
-
-std::vector<MemoryRange> CoreFile::contentsOf(std::string_view path) const {
-  std::vector<MemoryRange> pieces;
-  for (const FileMapping& mapping : mappings) {
-    if (mapping.path != path) continue;
-    auto range = std::ranges::upper_bound(memory.ranges(), mapping.start, {}, &MemoryRange::end);
-    for (; range != memory.ranges().end() && range->start < mapping.end; ++range) {
-      const Address start = std::max(range->start, mapping.start);
-      pieces.push_back({start, memory.view(start, std::min(range->end(), mapping.end) - start)});
-    }
-  }
-  return pieces;
+  if (std::ranges::any_of(core.mappings, isMusl)) core.target.libc = Libc::Musl;
+  core.setMemory(std::move(contents.segments));
+  return core;
 }
 
 }  // namespace gcdump

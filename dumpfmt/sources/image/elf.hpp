@@ -7,20 +7,13 @@
 #include <vector>
 
 #include "dumpfmt/base/cursor.hpp"
-#include "dumpfmt/base/ids.hpp"
+#include "dumpfmt/sources/image/process_image.hpp"
 
 namespace gcdump {
 
 enum class BinaryFormat : std::uint8_t { ElfCore, Program, WindowsMinidump, MachOCore, Other };
 
 BinaryFormat identifyBinary(Bytes file);
-
-struct ElfSegment {
-  Address address{};
-  Bytes bytes;  ///< As much as the file stores.
-  bool isWritable = false;
-  bool isExecutable = false;
-};
 
 struct ElfNote {
   std::string_view owner;
@@ -29,11 +22,12 @@ struct ElfNote {
 };
 
 struct ElfContents {
-  std::vector<ElfSegment> segments;
+  Cpu cpu = Cpu::X64;
+  std::vector<ImageSegment> segments;
   std::vector<ElfNote> notes;
 };
 
-/// Throws an Error for a file that is cut, damaged or not for x64.
+/// Throws an Error for a file that is cut, damaged or for neither x64 nor Arm64.
 ElfContents readElf(Bytes file);
 
 /// In hex. The first page of a loaded library is enough. Empty for anything without one.
@@ -45,7 +39,7 @@ std::string hexDigits(Bytes bytes);
 /// The offset of an exported symbol from the library's base, or 0.
 std::uint64_t findExport(Bytes library, std::string_view name);
 
-/// False also for what is no ELF file for x64.
+/// False also for what is no such ELF file.
 bool hasSection(Bytes file, std::string_view name);
 
 /// The offsets from its base at which the loader stores pointers into the library itself, and their targets.

@@ -1,4 +1,4 @@
-#include "dumpfmt/sources/core/elf.hpp"
+#include "dumpfmt/sources/image/elf.hpp"
 
 #include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
@@ -41,8 +41,6 @@ Bytes slice(Bytes file, std::uint64_t offset, std::uint64_t size) {
 
 std::string_view machineName(std::uint16_t machine) {
   switch (machine) {
-    case elf::EM_AARCH64:
-      return "Arm64";
     case elf::EM_ARM:
       return "32-bit Arm";
     case elf::EM_386:
@@ -57,9 +55,10 @@ ElfFile openElf(Bytes file) {
   ElfFile opened = take(ElfFile::create(toStringRef(file)));
   const auto& header = opened.getHeader();
   if (!header.checkMagic()) throw Error("it is no ELF file");
-  if (header.e_machine != elf::EM_X86_64 || header.getFileClass() != elf::ELFCLASS64) {
+  const bool isKnown = header.e_machine == elf::EM_X86_64 || header.e_machine == elf::EM_AARCH64;
+  if (!isKnown || header.getFileClass() != elf::ELFCLASS64) {
     throw Error(
-        fmt::format("it is from {}, and only x64 cores are supported. Take a .gcdump with "
+        fmt::format("it is from {}, and only x64 and Arm64 cores are supported. Take a .gcdump with "
                     "`dotnet-gcdump collect` instead",
                     machineName(header.e_machine)));
   }
@@ -118,7 +117,7 @@ BinaryFormat identifyBinary(Bytes file) {
 
 ElfContents readElf(Bytes file) {
   const ElfFile opened = openElf(file);
-  ElfContents contents;
+  ElfContents contents{.cpu = opened.getHeader().e_machine == elf::EM_AARCH64 ? Cpu::Arm64 : Cpu::X64};
   for (const auto& header : programHeaders(opened, file)) {
     if (header.p_type == elf::PT_NOTE) addNotes(opened, file, header, contents.notes);
     if (header.p_type != elf::PT_LOAD || header.p_filesz == 0) continue;
@@ -176,7 +175,7 @@ std::vector<ElfRelocation> readRelativeRelocations(Bytes library) {
   for (const auto& section : take(opened.sections())) {
     if (section.sh_type == elf::SHT_RELA) {
       for (const auto& entry : take(opened.relas(section))) {
-        if (entry.getType(false) != elf::R_X86_64_RELATIVE) continue;
+        if (entry.getType(false) != opened.getRelativeRelocationType()) continue;
         relocations.push_back({entry.r_offset, static_cast<std::uint64_t>(entry.r_addend)});
       }
     } else if (section.sh_type == elf::SHT_RELR) {

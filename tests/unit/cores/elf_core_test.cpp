@@ -1,4 +1,4 @@
-#include "dumpfmt/sources/core/core_file.hpp"
+#include "dumpfmt/sources/image/elf_core.hpp"
 
 #include "dumpfmt/sources/core/runtime_build.hpp"
 #include "tests/support/catch.hpp"
@@ -11,7 +11,7 @@ const std::string kShared = "/usr/share/dotnet/shared/Microsoft.NETCore.App/";
 
 /// Empty if the core is accepted.
 std::string refusalOf(const std::string& core) try {
-  identifyRuntime(CoreFile(asBytes(core)));
+  identifyRuntime(readElfCore(asBytes(core)));
   return {};
 } catch (const Error& error) {
   return error.what();
@@ -25,7 +25,7 @@ void checkRefusal(const CoreBuilder& core, const std::string& cause) {
 
 std::string versionOf(const CoreBuilder& builder) {
   const std::string core = builder.build();
-  return identifyRuntime(CoreFile(asBytes(core))).build.version;
+  return identifyRuntime(readElfCore(asBytes(core))).build.version;
 }
 
 TEST_CASE("a core's memory, files and threads are read") {
@@ -36,9 +36,9 @@ TEST_CASE("a core's memory, files and threads are read") {
                                 .file(0x1000, "/app/Shop.dll (deleted)")
                                 .note("CORE", NT_PRSTATUS, CoreBuilder::bytesOf(thread))
                                 .build();
-  const CoreFile core(asBytes(bytes));
+  const ProcessImage core = readElfCore(asBytes(bytes));
   CHECK(core.pid == 42);
-  CHECK(core.registers.at(43).rip == 0x1234);
+  CHECK(core.threads.at(43).registers.back() == 0x1234);
   CHECK(asText(core.memory.from(Address{0x1001})) == "ello");
   REQUIRE(core.findMapping("Shop.dll") != nullptr);
   CHECK(core.contentsOf("/app/Shop.dll").size() == 1);
@@ -48,12 +48,12 @@ TEST_CASE("a core may have more segments than the ELF header can count") {
   CoreBuilder builder;
   for (std::uint64_t page = 1; page <= 66'000; ++page) builder.memory(page * CoreBuilder::kPage, "x");
   const std::string bytes = builder.build();
-  CHECK(CoreFile(asBytes(bytes)).segments.size() == 66'000);
+  CHECK(readElfCore(asBytes(bytes)).segments.size() == 66'000);
 }
 
 TEST_CASE("the runtime is told by its build id and version") {
   const std::string bytes = CoreBuilder().runtime(kShared + "8.0.34").build();
-  const LoadedRuntime runtime = identifyRuntime(CoreFile(asBytes(bytes)));
+  const LoadedRuntime runtime = identifyRuntime(readElfCore(asBytes(bytes)));
   CHECK(runtime.build.buildId == "abcd");
   CHECK(runtime.build.version == "8.0.34");
   CHECK(versionOf(CoreBuilder().runtime(kShared + "12.0.0-preview.1.2")) == "12.0.0-preview.1.2");

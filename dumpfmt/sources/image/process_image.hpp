@@ -1,0 +1,68 @@
+// A stopped process as any program's dump describes it, whatever the format: memory, mapped files, threads.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dumpfmt/clr/memory.hpp"
+#include "dumpfmt/model/target.hpp"
+
+namespace gcdump {
+
+/// Memory that the dump holds, with one protection.
+struct ImageSegment {
+  Address address{};
+  Bytes bytes;
+  /// Both are set where the dump does not tell.
+  bool isWritable = false;
+  bool isExecutable = false;
+};
+
+/// On Linux, one mapping of a part of a file. On Windows, a whole module as the loader laid it out: `offset`
+/// is 0, and a distance from `start` is a relative virtual address, not a place in the file.
+struct FileMapping {
+  Address start{};
+  Address end{};
+  std::uint64_t offset = 0;
+  /// With forward slashes on every system. Chosen by the dump's author: never a place to load code from.
+  std::string path;
+  /// From a Windows module's version resource, as in 10.0.1226.42308. Otherwise zeros.
+  std::array<std::uint16_t, 4> fileVersion{};
+
+  std::string_view folder() const { return std::string_view(path).substr(0, path.rfind('/') + 1); }
+  std::string_view fileName() const { return std::string_view(path).substr(folder().size()); }
+};
+
+struct ThreadState {
+  Address stackPointer{};
+  /// x64: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15, rip. Arm64: x0 to x30, sp, pc.
+  std::vector<std::uint64_t> registers;
+};
+
+/// Refers to the bytes that it was read from.
+struct ProcessImage {
+  /// The lowest mapping of the file with this name, or null.
+  const FileMapping* findMapping(std::string_view fileName) const;
+  /// What the dump holds of the file mapped from `path`, piece by piece.
+  std::vector<MemoryRange> contentsOf(std::string_view path) const;
+  /// Sets `segments`, and `memory` from them.
+  void setMemory(std::vector<ImageSegment> held);
+
+  Target target;
+  std::uint32_t pid = 0;
+  std::string command;  ///< The system's short name for the process.
+  /// An address inside the program's own file: its entry point, or on Windows its base.
+  Address entryPoint{};
+  std::int64_t dumpTimeMs = 0;  ///< Since the Unix epoch; 0 where the format has no clock.
+  bool hasCrashed = false;      ///< It was dumped for a fatal signal or exception.
+  std::vector<ImageSegment> segments;
+  std::vector<FileMapping> mappings;             ///< Ascending.
+  std::map<std::uint32_t, ThreadState> threads;  ///< By the system's id.
+  Memory memory;
+};
+
+}  // namespace gcdump
