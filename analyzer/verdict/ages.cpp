@@ -59,8 +59,12 @@ bool usuallyDie(const HolderHistory& history) {
   return history.siteSurvival.value_or(1) < 0.3;
 }
 
+bool mostlyLive(const HolderHistory& history) {
+  return history.siteSurvival.value_or(0) >= 0.6 && history.births.size() >= kFewestSamples;
+}
+
 bool usuallyLive(const HolderHistory& history) {
-  return history.siteSurvival.value_or(0) >= 0.8 && history.births.size() >= kFewestSamples;
+  return mostlyLive(history) && history.siteSurvival >= 0.8;
 }
 
 Verdict judgeAges(const HolderHistory& history) {

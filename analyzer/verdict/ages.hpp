@@ -74,6 +74,7 @@ std::optional<Ages> agesIn(const HolderHistory& history);
 
 /// What became of the other objects from the members' allocation sites.
 bool usuallyDie(const HolderHistory& history);
+bool mostlyLive(const HolderHistory& history);
 bool usuallyLive(const HolderHistory& history);
 
 /// What the last dump says by itself.

@@ -56,7 +56,9 @@ class SeriesJudge {
     const double sediment = history_.cohorts.empty() ? 0 : bornByFirstDump() - history_.cohorts.front().count;
     const bool hasSediment =
         hasWitness && sediment * 4 >= added_ / real(readings_.size() - 1) && sediment >= left * 4 + kFewest;
-    const bool areYoung = ages && ages->areYoung() && !usuallyLive(history_) &&
+    // Identity has counted what the few samples only estimate, so they need no more than lean its way.
+    const bool wereSeenToLast = hasWitness && left * 5 <= real(then.count) && mostlyLive(history_);
+    const bool areYoung = ages && ages->areYoung() && !usuallyLive(history_) && !wereSeenToLast &&
                           (!hasSediment || !ages->areSampled || usuallyDie(history_));
     if (areYoung && (usuallyDie(history_) || left * 5 > real(then.count))) return Reason::BornJustNow;
     if (history_.expected.mayLevelOff) {

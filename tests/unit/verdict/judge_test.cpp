@@ -177,6 +177,19 @@ TEST_CASE("the layers of a small table are a leak only once dumps have seen its 
   CHECK(judge(history).isLeak());
 }
 
+TEST_CASE("young members that were seen to last are a leak, whichever of them were sampled") {
+  HolderHistory history{.readings = {{450, 65'000, {30, 86}, 400}, {900, 130'000, {70, 96}, 900}},
+                        .knowsWork = true,
+                        .knowsSurvival = true,
+                        .cohorts = {{{30, 86}, 400}, {{70, 96}, 500}}};
+  for (const std::uint64_t work : {61, 62, 65, 66, 67, 68, 88, 89, 90, 91, 92, 93, 94})
+    history.births.push_back({work / 2, work});
+  history.siteSurvival = GENERATE(0.67, 0.78, 0.89, 1.0);
+  CHECK(judge(history).isLeak());
+  history.siteSurvival = 0.4;
+  CHECK_FALSE(judge(history).isLeak());
+}
+
 TEST_CASE("a short flat stretch does not clear what the ages show") {
   HolderHistory history = keeping({20, 20, 20, 20, 20, 20, 20, 2}, std::vector<std::uint64_t>(8, 50));
   history.readings.erase(history.readings.begin(), history.readings.end() - 2);
