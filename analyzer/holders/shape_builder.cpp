@@ -12,10 +12,31 @@ namespace {
 
 /// How many fields below a static or a singleton an object still has it for its anchor.
 constexpr std::uint8_t kAnchorReach = 4;
-constexpr std::size_t kDigitsOfSerial = 3;
 
 std::uint64_t combineKeys(std::uint64_t first, std::uint64_t second) {
   return checksum(std::as_bytes(std::span(&second, 1)), first);
+}
+
+/// Generated code that fills one numbered field after another uses them as one collection, so they share a
+/// key. Any other field has 0.
+IdVector<FieldId, std::uint64_t> keysOfSerialFields(const Snapshot& snapshot) {
+  constexpr std::size_t kFewestDigits = 3;
+  constexpr std::size_t kFewestFields = 8;
+  std::unordered_map<std::string, std::vector<FieldId>> runs;
+  for (const FieldId id : snapshot.fields.ids()) {
+    const Field& field = snapshot.fields[id];
+    const std::size_t digits = field.name.size() - (field.name.find_last_not_of("0123456789") + 1);
+    if (digits < kFewestDigits || field.name.starts_with('<') || !isSome(field.declaringType)) continue;
+    std::string unnumbered = snapshot.types[field.declaringType].name + '.' + field.name;
+    std::erase_if(unnumbered, [](char letter) { return letter >= '0' && letter <= '9'; });
+    runs[unnumbered].push_back(id);
+  }
+  IdVector<FieldId, std::uint64_t> keys(snapshot.fields.size());
+  for (const auto& [name, fields] : runs) {
+    if (fields.size() < kFewestFields) continue;
+    for (const FieldId field : fields) keys[field] = nameKey(name);
+  }
+  return keys;
 }
 
 /// How a reference leads to a shape: inside a container, or by the holder's own field.
@@ -76,7 +97,7 @@ class ShapeBuilder {
         traits_(heap.traits()),
         claims_(Claims::of(heap)),
         typeKeys_(snapshot_.types.size()),
-        fieldKeys_(snapshot_.fields.size()) {}
+        fieldKeys_(keysOfSerialFields(snapshot_)) {}
 
   ShapeTree build() {
     tree_.shapeOf = Column<ShapeId, ObjectId>(snapshot_.objects.size());
@@ -262,14 +283,7 @@ class ShapeBuilder {
     if (fieldKeys_[field] != 0) return fieldKeys_[field];
     const Field& named = snapshot_.fields[field];
     if (!isSome(named.declaringType)) return fieldKeys_[field] = nameKey(named.name);
-    const Type& owner = snapshot_.types[named.declaringType];
-    const std::size_t digits = named.name.size() - (named.name.find_last_not_of("0123456789") + 1);
-    if (digits < kDigitsOfSerial || named.name.starts_with('<'))
-      return fieldKeys_[field] = nameKey(named.name, typeKey(named.declaringType));
-    // Generated code that fills one numbered field after another uses them as one collection.
-    std::string unnumbered = owner.name + '.' + named.name;
-    std::erase_if(unnumbered, [](char letter) { return letter >= '0' && letter <= '9'; });
-    return fieldKeys_[field] = nameKey(unnumbered);
+    return fieldKeys_[field] = nameKey(named.name, typeKey(named.declaringType));
   }
 
   void countUses(ShapeId id, Way way, std::uint64_t uses) {

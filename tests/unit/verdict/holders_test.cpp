@@ -125,6 +125,14 @@ TEST_CASE("numbered statics that are filled one after another are one holder") {
         }) == Lines{"leak growth App.Storage.Slot1000: 220 App.Context"});
 }
 
+TEST_CASE("a few fields that end in numbers are holders of their own") {
+  CHECK(headlines({20, 220}, [](HeapBuilder& heap, std::size_t size) {
+          heap.addStatic("App.Index", "ByHash256",
+                         heap.array("App.Blob", heap.objects("App.Blob", 500 - size)));
+          heap.addStatic("App.Index", "ByHash512", heap.array("App.Blob", heap.objects("App.Blob", size)));
+        }) == Lines{"leak growth App.Index.ByHash512: 220 App.Blob"});
+}
+
 TEST_CASE("a table by type is bounded by the code only while it gains types") {
   const auto table = [](bool gainsKeys) {
     return headlines({100, 1300}, [&](HeapBuilder& heap, std::size_t size) {
