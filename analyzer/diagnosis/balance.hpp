@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/history/summary.hpp"
+#include "analyzer/text/figures.hpp"
 
 namespace gcdump {
 
@@ -27,10 +28,7 @@ struct BalanceRow {
   std::string name;
   std::vector<std::uint64_t> bytes;  ///< In each dump.
 
-  /// Its growth, or in one dump its size.
-  std::int64_t amount() const {
-    return static_cast<std::int64_t>(bytes.back() - (bytes.size() > 1 ? bytes.front() : 0));
-  }
+  std::int64_t amount() const { return growthOrSize(bytes); }
 };
 
 struct Balance {

@@ -30,11 +30,6 @@ std::vector<std::string_view> runRules(Inquiry& inquiry) {
   return skipped;
 }
 
-std::int64_t weightOf(const std::vector<std::uint64_t>& bytes) {
-  return bytes.size() > 1 ? changeBetween(bytes.front(), bytes.back())
-                          : static_cast<std::int64_t>(bytes.back());
-}
-
 LedgerRow rowOf(const Inquiry& inquiry, AccountId id, bool isLeading) {
   const Account& account = inquiry.ledger.accounts()[id];
   LedgerRow row{account.formerName, {inquiry.verdicts[id]}, account.bytes};
@@ -73,11 +68,11 @@ std::vector<LedgerRow> ledgerOf(const Inquiry& inquiry, const std::vector<Findin
     if (!isBooked.contains(id)) others.push_back(id);
   }
   std::ranges::stable_sort(others, std::greater{},
-                           [&](AccountId id) { return std::abs(weightOf(accounts[id].bytes)); });
+                           [&](AccountId id) { return std::abs(growthOrSize(accounts[id].bytes)); });
   std::map<State, LedgerRow> small;
   for (std::size_t rank = 0; rank < others.size(); ++rank) {
     const Account& account = accounts[others[rank]];
-    if (rank < kMaxLedgerRows && weightOf(account.bytes) != 0 &&
+    if (rank < kMaxLedgerRows && growthOrSize(account.bytes) != 0 &&
         (isSome(account.holder) || !account.formerName.empty())) {
       LedgerRow row = rowOf(inquiry, others[rank], rank < kLeadingRows);
       const auto namesake = std::ranges::find_if(rows, [&](const LedgerRow& other) {
@@ -92,7 +87,8 @@ std::vector<LedgerRow> ledgerOf(const Inquiry& inquiry, const std::vector<Findin
     rest.holder = "(" + formatQuantity(++rest.smallHolders, "small holder") + ")";
   }
   for (auto& [state, row] : small) rows.push_back(std::move(row));
-  std::ranges::stable_sort(rows, std::greater{}, [](const LedgerRow& row) { return weightOf(row.bytes); });
+  std::ranges::stable_sort(rows, std::greater{},
+                           [](const LedgerRow& row) { return growthOrSize(row.bytes); });
   return rows;
 }
 

@@ -139,7 +139,7 @@ class HolderJudge {
     // A count that rises with its owners is theirs to answer for.
     history.areUndated &= lists <= std::max<std::uint64_t>(ledger_.holdingOf(suspect.holder, 0).starts, 1);
     // The tests may have ended long before a delay or a timeout would have.
-    suspect.pattern.isOnlyWarning |= suspect.pattern.rule == "timer" && !suspect.pattern.isRegistration;
+    suspect.pattern.isOnlyWarning |= suspect.pattern.isTimer() && !suspect.pattern.isRegistration;
   }
 
   void judgeInContext(Suspect& suspect) const {
@@ -148,7 +148,7 @@ class HolderJudge {
     expected.limit = suspect.pattern.excuses() ? suspect.pattern.limit : suspect.declaredLimit;
     expected.usual = suspect.pattern.usual;
     expected.isHarmless = suspect.pattern.isHarmless;
-    expected.isQueue = suspect.pattern.rule == "backlog";
+    expected.isQueue = suspect.pattern.isQueue();
     expected.lifetimeMs = suspect.pattern.lifetimeMs;
     expected.mayLevelOff |= !suspect.pattern.isRegistration;
     // A pool takes its objects back when they are disposed.
@@ -167,7 +167,7 @@ class HolderJudge {
       expected.mayWarmUp = true;
     }
     // Sessions have timers, and live for a while.
-    if (suspect.pattern.rule == "timer") expected.floorOfAges = kFloorOfCollection;
+    if (suspect.pattern.isTimer()) expected.floorOfAges = kFloorOfCollection;
     if (suspect.leftovers) expectOfTests(suspect);
     suspect.verdict = judge(suspect.history);
     // The members may be replaced while what they carry stays, as when a loop sets one timer after another.

@@ -459,10 +459,10 @@ Suspect examine(const Inquiry& inquiry, HolderId holder) {
 
 std::vector<Suspect> examineEachKind(const Inquiry& inquiry, HolderId holder) {
   const Suspect whole = examine(inquiry, holder);
-  if (!whole.leftovers || !(whole.pattern.isRegistration || whole.pattern.rule == "timer")) return {whole};
+  if (!whole.leftovers || !(whole.pattern.isRegistration || whole.pattern.isTimer())) return {whole};
   std::vector<std::vector<ObjectId>> groups = Examiner(inquiry, holder).groupByCallback(whole);
   // A library's timers must read the same with and without a timeout that happens to run beside them.
-  const bool areLibrarysTimers = whole.pattern.rule == "timer" && whole.callback.empty();
+  const bool areLibrarysTimers = whole.pattern.isTimer() && whole.callback.empty();
   if (groups.size() < (areLibrarysTimers ? 1 : 2)) return {whole};
   std::vector<Suspect> kinds;
   kinds.reserve(groups.size());

@@ -73,6 +73,13 @@ class Heap {
     std::function<void(const void*, SectionWriter&)> write;
   };
   const void* part(const Recipe& recipe) const;
+  /// What `kBuild(*this)` returns, as a part that is made once and never cached on disk.
+  template <auto kBuild>
+  const auto& keep(const char* name, const char* activity) const {
+    using Part = const decltype(kBuild(*this));
+    const auto build = [](const Heap& heap) { return std::make_shared<Part>(kBuild(heap)); };
+    return *static_cast<Part*>(part({name, activity, build}));
+  }
 
  private:
   struct State;

@@ -56,12 +56,11 @@ class CensusTaker {
     countObjects();
     readFacts();
     addUpShapes();
-    for (const auto& [object, bytes] : snapshot_.native.owners) {
-      if (!paths_.isLive(object)) continue;
-      Branch& branch = census_.branches[tree_.shapeOf[object]];
+    forLive(snapshot_.native.owners, [&](ShapeId shape, std::uint64_t bytes) {
+      Branch& branch = census_.branches[shape];
       branch.nativeBytes += bytes;
       census_.holdings[branch.holder].nativeBytes += bytes;
-    }
+    });
     countLists();
     census_.contents = contentsOf(heap_, [&](ShapeId id) {
       return Content{0, tree_.shapes[id].count, items_[id], tree_.shapes[id].totalBytes,
@@ -131,20 +130,20 @@ class CensusTaker {
     });
   }
 
-  void forLive(FieldFact fact, const auto& visit) const {
-    const SparseColumn<std::uint32_t>& facts = snapshot_.details[fact];
-    for (std::size_t index = 0; index < facts.size(); ++index) {
-      if (paths_.isLive(facts.objects[index]))
-        visit(tree_.shapeOf[facts.objects[index]], facts.values[index]);
-    }
+  template <class T, class Visit>
+  void forLive(const SparseColumn<T>& column, const Visit& visit) const {
+    column.forEach([&](ObjectId object, T value) {
+      if (paths_.isLive(object)) visit(tree_.shapeOf[object], value);
+    });
   }
 
   void readFacts() {
-    forLive(FieldFact::Count, [&](ShapeId shape, std::uint32_t count) { items_[shape] += count; });
-    forLive(FieldFact::Expiry, [&](ShapeId shape, std::uint32_t seconds) {
+    forLive(snapshot_.details[FieldFact::Count],
+            [&](ShapeId shape, std::uint32_t count) { items_[shape] += count; });
+    forLive(snapshot_.details[FieldFact::Expiry], [&](ShapeId shape, std::uint32_t seconds) {
       census_.holdings[tree_.shapes[shape].holder].expiring += seconds <= kMaxExpirySeconds ? 1 : 0;
     });
-    forLive(FieldFact::Disposed, [&](ShapeId shape, std::uint32_t /*flag*/) {
+    forLive(snapshot_.details[FieldFact::Disposed], [&](ShapeId shape, std::uint32_t /*flag*/) {
       census_.holdings[tree_.shapes[shape].holder].disposed +=
           traits_.isProgramType(tree_.shapes[shape].type) ? 1 : 0;
     });

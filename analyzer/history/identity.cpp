@@ -3,6 +3,24 @@
 #include "analyzer/graph/path_tree.hpp"
 
 namespace gcdump {
+namespace {
+
+Column<std::uint16_t, ObjectId> findAges(const Heap& heap) {
+  const Snapshot& snapshot = heap.snapshot();
+  const std::uint32_t sequence = snapshot.process.sequence;
+  if (!snapshot.provenance.has(Fact::Identity) || sequence < 2) return {};
+  Column<std::uint16_t, ObjectId> ages(snapshot.objects.size());
+  const auto& ranges = snapshot.history.survivors;
+  auto range = ranges.begin();
+  snapshot.visitAddresses(snapshot.objects.ids(), [&](ObjectId object, Address address) {
+    while (range != ranges.end() && range->start + range->size <= address) ++range;
+    if (range != ranges.end() && range->start <= address)
+      ages[object] = std::min(sequence - range->firstSeen, kMaxAge);
+  });
+  return ages;
+}
+
+}  // namespace
 
 bool sharesIdentity(const ProcessInfo& earlier, const ProcessInfo& later, const Provenance& laterProvenance) {
   return laterProvenance.has(Fact::Identity) && later.recorderId != 0 &&
@@ -10,22 +28,7 @@ bool sharesIdentity(const ProcessInfo& earlier, const ProcessInfo& later, const 
 }
 
 const Column<std::uint16_t, ObjectId>& agesOf(const Heap& heap) {
-  using Ages = Column<std::uint16_t, ObjectId>;
-  const auto build = [](const Heap& owner) {
-    const Snapshot& snapshot = owner.snapshot();
-    const std::uint32_t sequence = snapshot.process.sequence;
-    if (!snapshot.provenance.has(Fact::Identity) || sequence < 2) return std::make_shared<Ages>();
-    auto ages = std::make_shared<Ages>(snapshot.objects.size());
-    const auto& ranges = snapshot.history.survivors;
-    auto range = ranges.begin();
-    snapshot.visitAddresses(snapshot.objects.ids(), [&](ObjectId object, Address address) {
-      while (range != ranges.end() && range->start + range->size <= address) ++range;
-      if (range != ranges.end() && range->start <= address)
-        (*ages)[object] = std::min(sequence - range->firstSeen, kMaxAge);
-    });
-    return ages;
-  };
-  return *static_cast<const Ages*>(heap.part({"ages", "Following objects", build}));
+  return heap.keep<findAges>("ages", "Following objects");
 }
 
 std::optional<std::vector<std::uint64_t>> survivorsByType(const Series& series) {

@@ -5,7 +5,6 @@
 
 #include "analyzer/graph/type_traits.hpp"
 #include "analyzer/history/identity.hpp"
-#include "analyzer/text/figures.hpp"
 
 namespace gcdump {
 namespace {
@@ -138,13 +137,12 @@ bool Ledger::isPart(HolderId holder) const {
   const auto addedSince = [&](const Holding& then) {
     return changeBetween(membersOf(then, inItems), membersOf(last, inItems));
   };
-  // An event has no delegate until its first subscriber comes, however old its owner is.
+  // A field may be null until its first member comes, as an event is, however old its owner.
   const Shape& entry = tree_.shapes[tree_.holders[holder].entry];
-  const bool isEventOfOldOwners =
-      dumps() > 1 && series_.testStarts.empty() && snapshot_.types[entry.type].kind == TypeKind::Delegate &&
-      isSome(entry.parent) && contentOf(entry.parent, 0).count >= contentOf(entry.parent, dumps() - 1).count;
+  const bool areOwnersOld = dumps() > 1 && series_.testStarts.empty() && isSome(entry.parent) &&
+                            contentOf(entry.parent, 0).count >= contentOf(entry.parent, dumps() - 1).count;
   const bool mayBeNewOwners =
-      !isEventOfOldOwners && last.largest <= kMaxMembersOfNewOwner &&
+      !areOwnersOld && last.largest <= kMaxMembersOfNewOwner &&
       (tree_.holders[holder].kind != HolderKind::Links || holdingOf(holder, 0).starts == 0);
   // One owner that leaks must not pass for the norm among others that come and go.
   const std::uint64_t ofOthers = membersOf(last, inItems) - std::min(membersOf(last, inItems), last.largest);

@@ -3,6 +3,7 @@
 
 #include "analyzer/history/holder_history.hpp"
 #include "analyzer/history/series.hpp"
+#include "analyzer/text/figures.hpp"
 
 namespace gcdump {
 
@@ -17,10 +18,7 @@ struct Account {
   /// These count native bytes too.
   std::uint64_t sizeIn(std::size_t dump) const { return bytes[dump] + nativeBytes[dump]; }
   std::int64_t growth() const { return static_cast<std::int64_t>(sizeIn(bytes.size() - 1) - sizeIn(0)); }
-  /// Its growth, or in one dump its size.
-  std::int64_t bytesAtStake() const {
-    return bytes.size() > 1 ? growth() : static_cast<std::int64_t>(sizeIn(0));
-  }
+  std::int64_t bytesAtStake() const { return growthOrSize(bytes) + growthOrSize(nativeBytes); }
 };
 
 /// Each of the groups' objects counts for `scale` members. Empty where the source has no ages.

@@ -32,16 +32,14 @@ BitSet<ObjectId> findDoomed(const Heap& heap) {
   return doomed;
 }
 
-}  // namespace
-
-NativeClaims NativeClaims::of(const Heap& heap) {
+NativeClaims findClaims(const Heap& heap) {
   const Snapshot& snapshot = heap.snapshot();
   NativeClaims claims;
   if (!snapshot.provenance.has(Fact::Malloc)) return claims;
   const BitSet<ObjectId> doomed = findDoomed(heap);
-  for (const NativeOwner& owner : snapshot.native.owners) {
-    if (doomed.contains(owner.object)) claims.abandoned[snapshot.typeOf(owner.object).name].push_back(owner);
-  }
+  snapshot.native.owners.forEach([&](ObjectId owner, std::uint64_t bytes) {
+    if (doomed.contains(owner)) claims.abandoned[snapshot.typeOf(owner).name].add(owner, bytes);
+  });
   for (const MallocSample& sample : snapshot.native.samples) {
     const bool isOwned =
         isSome(sample.owner) && (heap.paths().isLive(sample.owner) || doomed.contains(sample.owner));
@@ -49,6 +47,12 @@ NativeClaims NativeClaims::of(const Heap& heap) {
     claims.unowned[methodName(snapshot, blamedFrameOf(heap, sample.frames).method)].push_back(&sample);
   }
   return claims;
+}
+
+}  // namespace
+
+const NativeClaims& NativeClaims::of(const Heap& heap) {
+  return heap.keep<findClaims>("native_claims", "Finding the owners of native memory");
 }
 
 std::uint64_t NativeCensus::bytesIn(Area area) const {
@@ -59,11 +63,11 @@ std::uint64_t NativeCensus::bytesIn(Area area) const {
 NativeCensus NativeCensus::take(const Heap& heap) {
   const NativeMemory& native = heap.snapshot().native;
   NativeCensus census{.areas = native.areas, .malloc = native.malloc, .lost = native.lost};
-  const NativeClaims claims = NativeClaims::of(heap);
+  const NativeClaims& claims = NativeClaims::of(heap);
   for (const auto& [type, owners] : claims.abandoned) {
     census.abandonedOwners.push_back({type, owners.size()});
     Tally& bytes = census.abandonedBytes.emplace_back(Tally{type});
-    for (const NativeOwner& owner : owners) bytes.count += owner.bytes;
+    for (const std::uint64_t owned : owners.values) bytes.count += owned;
   }
   for (const auto& [place, samples] : claims.unowned) {
     Tally& bytes = census.unownedBytes.emplace_back(Tally{place});

@@ -33,11 +33,11 @@ struct NativeCensus {
 struct NativeClaims {
   /// Owners that nothing but a coming finalizer has a use for, by the name of their type. Any other dead
   /// object frees nothing, and its pointer may be stale.
-  std::map<std::string, std::vector<NativeOwner>> abandoned;
+  std::map<std::string, SparseColumn<std::uint64_t>> abandoned;
   /// The samples whose memory no such or live object leads to, oldest first, by the method to blame.
   std::map<std::string, std::vector<const MallocSample*>> unowned;
 
-  static NativeClaims of(const Heap& heap);
+  static const NativeClaims& of(const Heap& heap);
 };
 
 }  // namespace gcdump

@@ -19,10 +19,6 @@ bool isOfOneDump(const Diagnosis& diagnosis) {
   return !diagnosis.ledger.empty() && diagnosis.ledger.front().bytes.size() == 1;
 }
 
-std::int64_t amountOf(const LedgerRow& row) {
-  return row.bytes.size() == 1 ? static_cast<std::int64_t>(row.bytes.back()) : row.growth();
-}
-
 /// From 1, or 0 for none.
 std::size_t findingOf(const Diagnosis& diagnosis, const LedgerRow& row) {
   const auto found = std::ranges::find(diagnosis.findings, row.finding, &Finding::fingerprint);
@@ -96,7 +92,7 @@ std::string concludeFromSeries(const Diagnosis& diagnosis) {
 std::string ledgerText(const Diagnosis& diagnosis, const Style& style) {
   const bool isOneDump = isOfOneDump(diagnosis);
   std::int64_t whole = 0;
-  for (const LedgerRow& row : diagnosis.ledger) whole += std::abs(amountOf(row));
+  for (const LedgerRow& row : diagnosis.ledger) whole += std::abs(growthOrSize(row.bytes));
   if (whole == 0) return "";
   const auto figures = [&](std::int64_t amount) {
     return isOneDump ? fmt::format("{:>9} {:>3}%", formatBytes(amount), (amount * 100 + whole / 2) / whole)
@@ -108,11 +104,11 @@ std::string ledgerText(const Diagnosis& diagnosis, const Style& style) {
   std::int64_t rest = 0;
   for (const LedgerRow& row : diagnosis.ledger) {
     const std::size_t finding = findingOf(diagnosis, row);
-    const bool isLarge = std::abs(amountOf(row)) * kShareToMention >= whole &&
-                         (shown < kRowsShown || amountOf(row) * 5 < -whole);
+    const bool isLarge = std::abs(growthOrSize(row.bytes)) * kShareToMention >= whole &&
+                         (shown < kRowsShown || growthOrSize(row.bytes) * 5 < -whole);
     if (row.smallHolders != 0 || (finding == 0 && !isLarge && !(isOneDump && shown == 0))) {
       others += std::max<std::size_t>(row.smallHolders, 1);
-      rest += amountOf(row);
+      rest += growthOrSize(row.bytes);
       continue;
     }
     const bool hasNoAge = row.grounds.verdict.reason == Reason::AgesUnknown;
@@ -120,7 +116,7 @@ std::string ledgerText(const Diagnosis& diagnosis, const Style& style) {
         finding != 0 ? fmt::format("finding {}", finding)
         : hasNoAge   ? ""
                      : fmt::format("{}: {}", stateName(row.grounds.verdict.state()), reasonOf(row));
-    text += fmt::format("{}  {}{}\n", figures(amountOf(row)), printable(row.holder),
+    text += fmt::format("{}  {}{}\n", figures(growthOrSize(row.bytes)), printable(row.holder),
                         verdict.empty() ? "" : style.dim("   " + verdict));
     if (shown++ < kPathsShown && !row.path.empty()) text += pathText(abridged(row.path), 18, style);
   }

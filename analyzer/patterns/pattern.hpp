@@ -68,6 +68,10 @@ struct Pattern {
   bool matches(const Description& description) const;
   /// Whether the row says what stops the growth, and not what is wrong with it.
   bool excuses() const { return limit != 0 || usual != 0 || isHarmless; }
+  /// Whether members leave in the order in which they came.
+  bool isQueue() const { return rule == "backlog"; }
+  /// Whether members may go by themselves, at a time that a dump does not tell.
+  bool isTimer() const { return rule == "timer"; }
 };
 
 const std::vector<Pattern>& builtInPatterns();

@@ -106,8 +106,7 @@ void checkAbandonedMalloc(Inquiry& inquiry) {
     for (std::size_t dump = 0; dump < counts.readings.size(); ++dump)
       counts.readings[dump].bytes = bytes.readings[dump].count;
 
-    std::vector<ObjectId> objects(owners.size());
-    std::ranges::transform(owners, objects.begin(), &NativeOwner::object);
+    const std::vector<ObjectId> objects(owners.objects.begin(), owners.objects.end());
     const std::vector<ObjectId> wrappers = wrappersOf(inquiry, objects);
     const std::string type = sourceTypeName(inquiry.snapshot.typeOf(wrappers.front()).name);
     Finding finding{

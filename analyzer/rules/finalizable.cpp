@@ -43,9 +43,7 @@ std::map<TypeId, FinalizableInstances> countFinalizable(const Heap& heap) {
 }  // namespace
 
 const std::map<TypeId, FinalizableInstances>& finalizableInstancesOf(const Heap& heap) {
-  using Part = std::map<TypeId, FinalizableInstances>;
-  const auto build = [](const Heap& owner) { return std::make_shared<const Part>(countFinalizable(owner)); };
-  return *static_cast<const Part*>(heap.part({"finalizable", "Reading the finalization queues", build}));
+  return heap.keep<countFinalizable>("finalizable", "Reading the finalization queues");
 }
 
 }  // namespace gcdump

@@ -7,7 +7,8 @@
 namespace gcdump {
 namespace {
 
-std::vector<ObjectId> findBigObjects(const Snapshot& snapshot) {
+std::vector<ObjectId> findBigObjects(const Heap& heap) {
+  const Snapshot& snapshot = heap.snapshot();
   const std::uint64_t least = nearThreshold(snapshot);
   std::uint32_t widest = 1;
   for (const Type& type : snapshot.types) widest = std::max(widest, type.componentSize);
@@ -39,11 +40,7 @@ std::string sizeRange(const Snapshot& snapshot, std::span<const ObjectId> object
 }
 
 const std::vector<ObjectId>& bigObjectsOf(const Heap& heap) {
-  const auto build = [](const Heap& owner) {
-    return std::make_shared<const std::vector<ObjectId>>(findBigObjects(owner.snapshot()));
-  };
-  return *static_cast<const std::vector<ObjectId>*>(
-      heap.part({"big_objects", "Finding large objects", build}));
+  return heap.keep<findBigObjects>("big_objects", "Finding large objects");
 }
 
 void explainBigObjects(const Snapshot& snapshot, std::span<const ObjectId> objects, std::string_view what,

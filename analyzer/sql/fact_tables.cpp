@@ -172,12 +172,12 @@ void fillBalance(std::span<const Heap> dumps, Statement& insert) {
 void fillNativeOwners(std::span<const Heap> dumps, Statement& insert) {
   const Heap& heap = dumps.back();
   const ShapeTree& tree = ShapeTree::of(heap);
-  for (const auto& [object, bytes] : heap.snapshot().native.owners) {
+  heap.snapshot().native.owners.forEach([&](ObjectId object, std::uint64_t bytes) {
     const bool isLive = heap.paths().isLive(object);
     const std::string holder = isLive ? holderName(heap, tree.shapes[tree.shapeOf[object]].holder) : "";
     insert.run({sqlInteger(heap.snapshot().addressOf(object)), heap.snapshot().typeOf(object).name,
                 sqlInteger(bytes), sqlInteger(isLive), textOrNull(holder)});
-  }
+  });
 }
 
 void fillFindings(std::span<const Heap> dumps, Statement& insert) {

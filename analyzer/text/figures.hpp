@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,11 @@ std::string formatQuantity(std::uint64_t count, std::string_view noun);
 
 constexpr std::int64_t changeBetween(std::uint64_t before, std::uint64_t after) {
   return static_cast<std::int64_t>(after - before);
+}
+
+/// Given a size for each dump: its growth, or in one dump the size itself.
+constexpr std::int64_t growthOrSize(std::span<const std::uint64_t> sizes) {
+  return changeBetween(sizes.size() > 1 ? sizes.front() : 0, sizes.back());
 }
 
 }  // namespace gcdump

@@ -122,6 +122,10 @@ struct SparseColumn {
     return found != objects.end() && *found == object ? &values[found - objects.begin()] : nullptr;
   }
   std::size_t size() const { return objects.size(); }
+  /// Calls `visit(ObjectId, T)` in ascending order.
+  void forEach(const auto& visit) const {
+    for (std::size_t index = 0; index < size(); ++index) visit(objects[index], values[index]);
+  }
 };
 
 /// One bit per id.

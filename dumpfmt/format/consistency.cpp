@@ -130,8 +130,7 @@ bool listsAreWhole(const Snapshot& snapshot) {
   return std::ranges::all_of(snapshot.types, allSome, &Type::fields) &&
          std::ranges::all_of(history.sites, allSome, &AllocationSite::frames) &&
          std::ranges::all_of(snapshot.native.samples, allSome, &MallocSample::frames) &&
-         std::ranges::all_of(snapshot.native.owners,
-                             [](const NativeOwner& owner) { return isSome(owner.object); }) &&
+         snapshot.native.owners.objects.size() == snapshot.native.owners.values.size() &&
          (history.births.empty() || history.births.size() == history.objectSites.size()) &&
          (weights.empty() || weights.size() == snapshot.types.size()) &&
          std::ranges::all_of(weights, [](float weight) { return weight >= 0 && weight < 1e9; }) &&

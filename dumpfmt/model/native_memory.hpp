@@ -74,17 +74,6 @@ struct MallocTotals {
   }
 };
 
-/// The chunks that an object leads to. One that several objects lead to counts for one of them.
-struct NativeOwner {
-  ObjectId object{};
-  std::uint64_t bytes = 0;
-
-  static void describe(auto& table) {
-    table.member("object", &NativeOwner::object);
-    table.member("bytes", &NativeOwner::bytes);
-  }
-};
-
 /// The chunks of one size that nothing leads to.
 struct LostChunks {
   std::uint64_t size = 0;
@@ -125,14 +114,16 @@ struct NativeMemory {
   std::vector<AreaSize> areas;
   /// These three with Fact::Malloc, except that the allocator's name may be known without.
   MallocTotals malloc;
-  std::vector<NativeOwner> owners;    ///< By object.
+  /// The bytes of the chunks that an object leads to. One that several lead to counts for one of them.
+  SparseColumn<std::uint64_t> owners;
   std::vector<LostChunks> lost;       ///< The sizes with the most bytes, up to 64 of them.
   std::vector<MallocSample> samples;  ///< With Fact::MallocSamples. Oldest first.
 
   static void describe(auto& archive, auto& self) {
     archive.table("areas", self.areas);
     archive.record("malloc", self.malloc);
-    archive.table("native_owners", self.owners);
+    archive.column("native_owners.object", self.owners.objects);
+    archive.column("native_owners.bytes", self.owners.values);
     archive.table("lost_chunks", self.lost);
     archive.table("malloc_samples", self.samples);
   }

@@ -93,7 +93,7 @@ void NativeCapture::settle(const ObjectIndex& objects, std::uint64_t objectCount
   NativeMemory& native = snapshot_.native;
   ownership_->settle(objects, objectCount, native);
   std::uint64_t others = native.malloc.lostBytes;
-  for (const NativeOwner& owner : native.owners) others += owner.bytes;
+  for (const std::uint64_t bytes : native.owners.values) others += bytes;
   native.malloc.libraryBytes = native.malloc.usedBytes - others;
   snapshot_.provenance.provide({Fact::Malloc});
 }

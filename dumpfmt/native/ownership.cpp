@@ -1,7 +1,5 @@
 #include "dumpfmt/native/ownership.hpp"
 
-#include <sys/mman.h>
-
 #include <unordered_map>
 
 namespace gcdump::native {
@@ -15,16 +13,6 @@ constexpr int kLengthShift = 48;
 
 bool isOpen(ChunkState state) {
   return state == ChunkState::Unreached || state == ChunkState::Global || state == ChunkState::Hinted;
-}
-
-/// A million rows take longer to fault in page by page than to work out.
-void resizeInHugePages(std::vector<NativeOwner>& rows, std::size_t size) {
-  constexpr std::uint64_t kHugePage = 2 << 20;
-  rows.reserve(size);
-  const Address start{reinterpret_cast<std::uintptr_t>(rows.data())};
-  const Extent inner{alignUp(start, kHugePage), alignDown(start + size * sizeof(NativeOwner), kHugePage)};
-  if (!inner.isEmpty()) madvise(reinterpret_cast<void*>(raw(inner.start)), inner.size(), MADV_HUGEPAGE);
-  rows.resize(size);
 }
 
 }  // namespace
@@ -168,13 +156,15 @@ void Ownership::listOwners(const ObjectIndex& objects, std::uint64_t objectCount
   Column<std::uint32_t> ranks(owners.words.size() + 1);
   for (std::size_t word = 0; word < owners.words.size(); ++word)
     ranks[word + 1] = ranks[word] + std::popcount(owners.words[word]);
-  resizeInHugePages(native.owners, ranks.back());
+  native.owners.objects.resize(ranks.back());
+  native.owners.values.resize(ranks.back());
   for (const ChunkId chunk : table_.ids()) {
     const ObjectId owner = ownerOf(chunk);
     if (!isSome(owner)) continue;
     const std::uint64_t lower = owners.words[raw(owner) / 64] & ((std::uint64_t{1} << raw(owner) % 64) - 1);
-    NativeOwner& entry = native.owners[ranks[raw(owner) / 64] + std::popcount(lower)];
-    entry = {owner, entry.bytes + table_.extentOf(chunk).size()};
+    const std::size_t row = ranks[raw(owner) / 64] + std::popcount(lower);
+    native.owners.objects[row] = owner;
+    native.owners.values[row] += table_.extentOf(chunk).size();
   }
 }
 

@@ -91,8 +91,8 @@ using BytesByOwner = std::map<std::string, std::uint64_t>;
 
 BytesByOwner bytesByOwner(const Snapshot& snapshot) {
   BytesByOwner bytes;
-  for (const NativeOwner& owner : snapshot.native.owners)
-    bytes[snapshot.typeOf(owner.object).name] += owner.bytes;
+  snapshot.native.owners.forEach(
+      [&](ObjectId owner, std::uint64_t owned) { bytes[snapshot.typeOf(owner).name] += owned; });
   return bytes;
 }
 
@@ -165,7 +165,7 @@ TEST_CASE("of the arrays that point at a chunk, the longest owns it") {
     process.managed.set(process.managed.allocate(type, length), 2, chunk);
   const Snapshot snapshot = process.capture();
   REQUIRE(snapshot.native.owners.size() == 1);
-  CHECK(snapshot.objects.lengths[snapshot.native.owners[0].object] == 16);
+  CHECK(snapshot.objects.lengths[snapshot.native.owners.objects[0]] == 16);
 }
 
 TEST_CASE("freed chunks are neither owned nor lost, with or without the main arena") {
@@ -186,7 +186,7 @@ TEST_CASE("freed chunks are neither owned nor lost, with or without the main are
   CHECK(totals.lostBytes == MallocProcess::kSize + (hasArena ? 0 : 42 * 32 + 0x290));
   CHECK(std::tuple(totals.arenas, totals.isPartial, totals.lacksLibraryData) ==
         std::tuple(2, false, !hasArena));
-  CHECK(snapshot.native.owners.empty());
+  CHECK(snapshot.native.owners.size() == 0);
 }
 
 TEST_CASE("without the memory for owners there are the same areas") {

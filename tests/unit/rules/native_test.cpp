@@ -18,7 +18,7 @@ Diagnosis diagnoseNative(std::initializer_list<std::size_t> sizes, const Scenari
 
 std::vector<ObjectId> ownersOfAMegabyte(HeapBuilder& heap, std::size_t count) {
   std::vector<ObjectId> handles = heap.objects("System.CodecHandle", count);
-  for (const ObjectId handle : handles) heap.snapshot().native.owners.push_back({handle, kMillion});
+  for (const ObjectId handle : handles) heap.snapshot().native.owners.add(handle, kMillion);
   return handles;
 }
 
@@ -67,7 +67,7 @@ TEST_CASE("a few small objects with much malloc behind them come before many wit
 TEST_CASE("one open handle whose malloc keeps growing is named after the program's field") {
   CHECK(headlines(diagnoseNative({5, 10, 15, 20}, [](HeapBuilder& heap, std::size_t size) {
           const ObjectId handle = heap.object("System.StoreHandle");
-          heap.snapshot().native.owners = {{handle, size * kMillion}};
+          heap.snapshot().native.owners.add(handle, size * kMillion);
           const ObjectId store = heap.object("System.Store", {{"_handle", handle}});
           heap.addStatic("System.AppDomain", "s_domain", heap.object("App.Wiki", {{"_store", store}}));
         })) == Lines{"leak native-memory App.Wiki._store: 1 System.StoreHandle"});
