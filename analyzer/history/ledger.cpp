@@ -137,9 +137,11 @@ bool Ledger::isPart(HolderId holder) const {
   const auto addedSince = [&](const Holding& then) {
     return changeBetween(membersOf(then, inItems), membersOf(last, inItems));
   };
-  // A field may be null until its first member comes, as an event is, however old its owner.
+  // An event is null until its first subscriber comes, however old its owner is. So may any field be, but
+  // where it has several owners they may as well have been replaced.
   const Shape& entry = tree_.shapes[tree_.holders[holder].entry];
   const bool areOwnersOld = dumps() > 1 && series_.testStarts.empty() && isSome(entry.parent) &&
+                            (last.starts == 1 || snapshot_.types[entry.type].kind == TypeKind::Delegate) &&
                             contentOf(entry.parent, 0).count >= contentOf(entry.parent, dumps() - 1).count;
   const bool mayBeNewOwners =
       !areOwnersOld && last.largest <= kMaxMembersOfNewOwner &&

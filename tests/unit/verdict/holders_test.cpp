@@ -58,6 +58,14 @@ TEST_CASE("an event that had no subscriber in the first dump is found") {
   CHECK((findings[0].holder == "Chat.Room.Posted" && findings[0].severity == Severity::Leak));
 }
 
+TEST_CASE("a collection that an old owner makes between the dumps is found") {
+  CHECK(headlines({0, 300}, [](HeapBuilder& heap, std::size_t size) {
+          const ObjectId room = heap.object("Chat.Room");
+          if (size != 0) heap.set(room, "_posts", heap.list("Chat.Post", heap.objects("Chat.Post", size)));
+          heap.addStatic("Chat.Server", "Lobby", room);
+        }) == Lines{"leak unbounded-collection Chat.Room._posts: 300 Chat.Post"});
+}
+
 TEST_CASE("a buffer that only gets longer is found") {
   const auto findings = findingsOver({100'000, 200'000, 400'000}, [](HeapBuilder& heap, std::size_t size) {
     heap.addStatic("App.Main", "Log",
