@@ -96,9 +96,11 @@ class SeriesJudge {
     const auto distance = [&](const Reading& reading) {
       return std::abs(real(reading.at.work) - std::lerp(start, end, 0.6));
     };
-    const Reading& bend = *std::ranges::min_element(readings_.begin() + 1, readings_.end() - 1, {}, distance);
-    const double share = (real(bend.at.work) - start) / (end - start);
-    const double early = real(bend.count) - real(history_.first().count);
+    const auto bend = std::ranges::min_element(readings_.begin() + 1, readings_.end() - 1, {}, distance);
+    const double share = (real(bend->at.work) - start) / (end - start);
+    // A burst of traffic in that one dump must not pass for the level.
+    const auto [low, high] = std::minmax(bend[-1].count, bend[1].count);
+    const double early = real(std::clamp(bend->count, low, high)) - real(history_.first().count);
     if (!(share >= 0.1 && share <= 0.95) || !hasSlowed(early, added_ - early, share)) return std::nullopt;
     const bool evicts = history_.knowsSurvival && beforeLast.stillThere < beforeLast.count;
     return evicts || readings_.size() > 3 ? Reason::Slowed : Reason::Paused;
@@ -111,7 +113,9 @@ class SeriesJudge {
         readings_, [&](const Reading& reading) { return reading.count >= history_.last().count; });
     const double before = real(full->at.work) - workAt(0);
     const double after = workAt(1) - real(full->at.work);
-    return history_.knowsWork && readings_.end() - full > 2 && after * 4 >= before &&
+    const Reading& lowest = *std::ranges::min_element(full, readings_.end(), {}, &Reading::count);
+    const bool wasBurst = real(history_.last().count - lowest.count) * 3 > added_;
+    return history_.knowsWork && readings_.end() - full > 2 && after * 4 >= before && !wasBurst &&
            added_ * after >= 3 * kFewest * before;
   }
 

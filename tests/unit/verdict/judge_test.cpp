@@ -49,6 +49,12 @@ TEST_CASE("a flat or falling interval is no veto") {
   CHECK(judge(counted({0, 300, 300, 300, 300})).state() == State::Levelled);
 }
 
+TEST_CASE("a burst in one dump does not make steady growth look level") {
+  HolderHistory history = counted({260, 300, 470, 440, 810, 590, 610, 810});
+  history.knowsWork = GENERATE(true, false);
+  CHECK(judge(history).state() != State::Levelled);
+}
+
 TEST_CASE("a limit or a lifetime holds until it is passed") {
   HolderHistory history = counted({100, 400});
   history.expected.limit = 400;
