@@ -12,9 +12,11 @@ namespace {
 
 class Decoder {
  public:
-  Decoder() {
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle_) != CS_ERR_OK)
-      throw Error("Capstone cannot decode x64 code");
+  explicit Decoder(Cpu cpu) {
+    const cs_err status = cpu == Cpu::Arm64 ? cs_open(CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, &handle_)
+                                            : cs_open(CS_ARCH_X86, CS_MODE_64, &handle_);
+    if (status != CS_ERR_OK)
+      throw Error(std::string("Capstone cannot decode this code: ") + cs_strerror(status));
     instruction_ = cs_malloc(handle_);
   }
   Decoder(const Decoder&) = delete;
@@ -68,13 +70,13 @@ std::string describeBarrier(const WriteBarrier& barrier, bool checksRange) {
 
 }  // namespace
 
-std::vector<NativeInstruction> disassemble(std::span<const std::uint8_t> code, Address address) {
-  return Decoder().decode(code, address);
+std::vector<NativeInstruction> disassemble(std::span<const std::uint8_t> code, Address address, Cpu cpu) {
+  return Decoder(cpu).decode(code, address);
 }
 
 // Each kind is known by its shifts: by 11 to a card byte, by 12 to a watched page, and by others to a region.
 WriteBarrier recogniseWriteBarrier(std::span<const std::uint8_t> code, Address address) {
-  WriteBarrier barrier{.instructions = firstFunction(disassemble(code, address))};
+  WriteBarrier barrier{.instructions = firstFunction(disassemble(code, address, Cpu::X64))};
   const auto has = [&](std::string_view start, std::string_view end = "") {
     return std::ranges::any_of(barrier.instructions, [&](const NativeInstruction& instruction) {
       return instruction.text.starts_with(start) && instruction.text.ends_with(end);

@@ -7,16 +7,17 @@
 #include <vector>
 
 #include "dumpfmt/base/ids.hpp"
+#include "dumpfmt/model/target.hpp"
 
 namespace gcdump {
 
 struct NativeInstruction {
   Address address{};
-  std::string text;  ///< In Intel syntax: "mov qword ptr [rdi], rsi".
+  std::string text;  ///< For x64 in Intel syntax: "mov qword ptr [rdi], rsi".
 };
 
-/// Decodes x64 code up to its end or its first invalid byte.
-std::vector<NativeInstruction> disassemble(std::span<const std::uint8_t> code, Address address);
+/// Decodes code up to its end or its first invalid byte.
+std::vector<NativeInstruction> disassemble(std::span<const std::uint8_t> code, Address address, Cpu cpu);
 
 struct WriteBarrier {
   /// For people: "region-aware, one bit per 256 bytes". Empty if the code is no barrier that we know.
@@ -27,7 +28,7 @@ struct WriteBarrier {
   std::vector<NativeInstruction> instructions;  ///< Without padding and what follows the barrier.
 };
 
-/// `code` starts at the barrier's entry and may run past its end.
+/// `code` is for x64 Linux. It starts at the barrier's entry and may run past its end.
 WriteBarrier recogniseWriteBarrier(std::span<const std::uint8_t> code, Address address);
 
 }  // namespace gcdump

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "analyzer/graph/index_cache.hpp"
+#include "dumpfmt/sources/packed/unpacking.hpp"
 
 namespace gcdump {
 namespace {
@@ -53,7 +54,7 @@ struct Heap::State {
 Heap::Heap(const std::string& path, OpenOptions options) : state_(std::make_shared<State>()) {
   state_->name = path;
   state_->options = std::move(options);
-  state_->file = MappedFile::open(path);
+  state_->file = openInput(path);
   const OpenOptions& chosen = state_->options;
   const std::string settings =
       fmt::format("{}\n{}\n{}", fmt::join(chosen.import.runtimeFolders, "\t"),

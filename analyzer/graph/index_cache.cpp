@@ -66,6 +66,8 @@ std::optional<IndexCache> IndexCache::forFile(const std::shared_ptr<const Mapped
   const auto folder = cacheFolder();
   struct stat program {};
   if (!folder || stat("/proc/self/exe", &program) != 0) return std::nullopt;
+  // What came through a pipe is a new file each time.
+  if (file->status().st_nlink == 0) return std::nullopt;
   std::uint64_t content = looksLikeDump(file->bytes()) ? dumpChecksum(file) : fileIdentity(file->status());
   content = checksum(asBytes(settings), content);
   // With the program in the key, no index outlives a change to the code that built it.

@@ -18,8 +18,8 @@ class IndexCache {
   /// The least recently used entries go first.
   static constexpr std::uint64_t kMaxBytes = std::uint64_t{8} << 30;
 
-  /// Nothing where there is no folder for a cache. Throws if `file` is a damaged .dump. `settings` are
-  /// all that the indexes depend on besides the file.
+  /// Nothing where there is no folder for a cache, or the file has no name. Throws if `file` is a damaged
+  /// .dump. `settings` are all that the indexes depend on besides the file.
   static std::optional<IndexCache> forFile(const std::shared_ptr<const MappedFile>& file,
                                            std::string_view settings);
 

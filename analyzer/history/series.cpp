@@ -7,6 +7,7 @@
 #include "dumpfmt/base/parallel.hpp"
 #include "dumpfmt/format/dump_size.hpp"
 #include "dumpfmt/sources/gcdump/type_names.hpp"
+#include "dumpfmt/sources/packed/unpacking.hpp"
 
 namespace gcdump {
 namespace {
@@ -122,8 +123,9 @@ void matchSources(Series& series) {
 }
 
 bool isSmallDump(const std::string& path) {
-  const auto file = MappedFile::open(path);
-  return file->bytes().size() < kSmallFileBytes &&
+  const auto file = openInput(path);
+  // A packed file may hold a dump of any size.
+  return file->bytes().size() < kSmallFileBytes && startsLikeDump(file->bytes()) &&
          (!looksLikeDump(file->bytes()) || objectsInDump(file) < kSmallDumpObjects);
 }
 

@@ -20,8 +20,9 @@ struct FinalizerUsers {
   bool isNeededByOthers = false;
 };
 
-std::vector<std::string> nativeListing(const Method& method) {
-  const std::vector<NativeInstruction> instructions = disassemble(method.nativeCode, method.nativeAddress);
+std::vector<std::string> nativeListing(const Method& method, Cpu cpu) {
+  const std::vector<NativeInstruction> instructions =
+      disassemble(method.nativeCode, method.nativeAddress, cpu);
   std::vector<std::string> lines;
   for (const NativeInstruction& instruction :
        std::span(instructions).first(std::min(instructions.size(), kMaxInstructionsShown))) {
@@ -66,7 +67,7 @@ Finding describeEmptyFinalizer(const Inquiry& inquiry, MethodId finalizer, const
                   .type = sourceTypeName(snapshot.types[type].name),
                   .count = all.objects.size(),
                   .bytes = retentionOf(inquiry.heap, all.objects).retainedBytes,
-                  .code = nativeListing(snapshot.methods[finalizer]),
+                  .code = nativeListing(snapshot.methods[finalizer], snapshot.process.cpu),
                   .origins = originsOf(inquiry.heap, all.objects)};
   if (!byType.at(type).objects.empty()) finding.example = snapshot.addressOf(byType.at(type).objects.back());
 

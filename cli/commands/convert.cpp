@@ -5,7 +5,7 @@
 #include "cli/framework/shared_options.hpp"
 #include "dumpfmt/sources/core/runtime_search.hpp"
 #include "dumpfmt/sources/gcdump/gcdump_file.hpp"
-#include "dumpfmt/sources/image/elf.hpp"
+#include "dumpfmt/sources/packed/unpacking.hpp"
 
 namespace gcdump {
 namespace {
@@ -13,8 +13,7 @@ namespace {
 class ConvertCommand : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.add(
-        {.names = "DUMP", .value = &source_, .help = "A .dump, a core or a .gcdump", .isRequired = true});
+    usage.add({.names = "DUMP", .value = &source_, .help = kDumpHelp, .isRequired = true});
     usage.add({.names = "-o,--output",
                .value = &destination_,
                .help = "The file to write. It holds no string contents or field values",
@@ -63,12 +62,13 @@ class ConvertCommand : public Command {
   void protectDestination() const {
     const auto existing = mapIfPresent(destination_);
     if (!existing) return;
-    const auto source = MappedFile::open(source_);
+    const auto source = openInput(source_);
     if (existing->status().st_ino == source->status().st_ino &&
         existing->status().st_dev == source->status().st_dev) {
       throw Error(fmt::format("{} is the input; choose another name for the output", destination_));
     }
-    if (identifyBinary(existing->bytes()) == BinaryFormat::ElfCore) {
+    if (startsLikeProcessImage(existing->bytes()) ||
+        holdsPackedDump(existing->bytes(), startsLikeProcessImage)) {
       throw Error(
           fmt::format("{} is a core, which would be lost; choose another name for the output", destination_));
     }

@@ -58,7 +58,7 @@ class DiffCommand : public DiagnosingCommand {
 class LeaksCommand : public DiagnosingCommand {
  public:
   void declare(Usage& usage) override {
-    usage.add({.names = "DUMP", .value = &dump_, .help = "A .dump, a core or a .gcdump", .isRequired = true});
+    usage.add({.names = "DUMP", .value = &dump_, .help = kDumpHelp, .isRequired = true});
     declareOptions(usage);
   }
 

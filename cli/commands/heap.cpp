@@ -7,7 +7,7 @@ namespace {
 class HeapCommand : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.add({.names = "DUMP", .value = &dump_, .help = "A .dump, a core or a .gcdump", .isRequired = true});
+    usage.add({.names = "DUMP", .value = &dump_, .help = kDumpHelp, .isRequired = true});
     output_.declare(usage, {"text", "json"});
     input_.declare(usage);
   }

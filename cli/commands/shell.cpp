@@ -46,12 +46,14 @@ void runStandardInput(ShellSession& session) {
 class PromptCommand : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.add({.names = "DUMP", .value = &dump_, .help = "A .dump, a core or a .gcdump", .isRequired = true});
+    usage.add({.names = "DUMP", .value = &dump_, .help = kDumpHelp, .isRequired = true});
     usage.add({"-c,--command", &lines_, "Run this and exit, with no prompt. May be repeated", "COMMAND"});
     input_.declare(usage);
   }
 
   ExitCode run() override {
+    if (dump_ == "-" && lines_.empty())
+      throw Error("with the dump on standard input, give the commands with -c");
     const Heap heap = input_.open(dump_);
     for (const std::string& warning : heap.snapshot().provenance.warnings) printWarning(warning);
     ShellSession session(heap, {.hasColour = stdoutTakesColour()}, printResult, isShellInterrupted);

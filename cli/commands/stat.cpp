@@ -7,7 +7,7 @@ namespace {
 class StatCommand : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.add({.names = "DUMP", .value = &dump_, .help = "A .dump, a core or a .gcdump", .isRequired = true});
+    usage.add({.names = "DUMP", .value = &dump_, .help = kDumpHelp, .isRequired = true});
     usage.add({"--top", &top_, "How many types text and Markdown list; 0 for all. Default: 30", "N"});
     output_.declare(usage, {"text", "json", "csv", "markdown"});
     input_.declare(usage);

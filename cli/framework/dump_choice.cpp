@@ -1,11 +1,10 @@
 #include "cli/framework/dump_choice.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <filesystem>
 
-#include "dumpfmt/format/dump_file.hpp"
+#include "dumpfmt/sources/open_snapshot.hpp"
+#include "dumpfmt/sources/packed/unpacking.hpp"
 
 namespace gcdump {
 namespace {
@@ -30,9 +29,7 @@ std::vector<std::string> dumpsIn(const std::string& folder) {
 bool isDumpFile(const std::string& path) {
   try {
     const auto file = MappedFile::open(path);
-    const std::string_view start = asText(file->bytes()).substr(0, 32);
-    if (start.starts_with(ELFMAG)) return Cursor(file->bytes(), path).read<Elf64_Ehdr>().e_type == ET_CORE;
-    return looksLikeDump(file->bytes()) || start.find("!FastSerialization") != std::string_view::npos;
+    return startsLikeDump(file->bytes()) || holdsPackedDump(file->bytes(), startsLikeDump);
   } catch (const Error&) {
     return false;
   }
@@ -41,7 +38,7 @@ bool isDumpFile(const std::string& path) {
 std::vector<std::string> dumpsAmong(const std::vector<std::string>& paths) {
   std::vector<std::string> dumps;
   for (const std::string& path : paths) {
-    if (!std::filesystem::is_directory(path)) {
+    if (isStream(path) || !std::filesystem::is_directory(path)) {
       dumps.push_back(path);
       continue;
     }

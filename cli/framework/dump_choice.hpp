@@ -6,7 +6,7 @@
 
 namespace gcdump {
 
-/// Whether a file starts like a .dump, an ELF core or a .gcdump.
+/// Whether a file starts like any kind of dump, or has one packed in it.
 bool isDumpFile(const std::string& path);
 
 /// Files stay as they are. A folder stands for the dumps in it, the oldest first, and must have some.

@@ -149,7 +149,8 @@ COMMAND [OPTIONS]
 ADDRESS [DUMP]
 .SH DESCRIPTION
 Take two dumps of a growing program and compare them with \fBgcdump diff\fR.
-A DUMP is a .dump from gcdump's recorder, a Linux core of a .NET process, or a .gcdump file.
+A DUMP is a .dump from gcdump's recorder, a Linux core or a Windows minidump of a .NET process, or a .gcdump file.
+It may be compressed, or in a zip or tar. A dash stands for standard input.
 .SH COMMANDS
 )";
   for (const CommandInfo& info : commands()) page += commandManual(info);

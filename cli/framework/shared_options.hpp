@@ -11,6 +11,8 @@
 
 namespace gcdump {
 
+inline constexpr const char* kDumpHelp = "A .dump, core, minidump or .gcdump, packed or not; - for stdin";
+
 /// --runtime and --no-cache.
 class InputOptions {
  public:

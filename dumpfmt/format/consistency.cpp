@@ -61,6 +61,8 @@ class RangeChecker {
   static std::size_t limit(Area /*kind*/) { return raw(Area::Unexplained) + 1; }
   static std::size_t limit(Reach /*kind*/) { return raw(Reach::Nothing) + 1; }
   static std::size_t limit(MemoryEnd /*kind*/) { return raw(MemoryEnd::NearLimit) + 1; }
+  static std::size_t limit(Cpu /*kind*/) { return raw(Cpu::Arm64) + 1; }
+  static std::size_t limit(Os /*kind*/) { return raw(Os::Windows) + 1; }
   static std::size_t limit(SourceKind /*kind*/) { return raw(SourceKind::GcDumpFile) + 1; }
 
   template <class T>

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "dumpfmt/model/target.hpp"
+
 namespace gcdump {
 
 /// Whether a snapshot was taken because memory ran out, and against what. Stored in dumps: add at the end
@@ -26,6 +28,8 @@ struct ProcessInfo {
   /// The entry assembly's name. Never the command line, which may hold secrets.
   std::string program;
   std::string runtimeVersion;
+  Cpu cpu = Cpu::X64;
+  Os os = Os::Linux;
   std::int64_t startTimeMs = 0;  ///< Since the Unix epoch.
   std::int64_t dumpTimeMs = 0;
   /// Random, and the same in all snapshots that one recorder takes.
@@ -61,6 +65,8 @@ struct ProcessInfo {
     table.member("pid", &ProcessInfo::pid);
     table.member("program", &ProcessInfo::program);
     table.member("runtime_version", &ProcessInfo::runtimeVersion);
+    table.member("cpu", &ProcessInfo::cpu);
+    table.member("os", &ProcessInfo::os);
     table.member("start_time_ms", &ProcessInfo::startTimeMs);
     table.member("dump_time_ms", &ProcessInfo::dumpTimeMs);
     table.member("recorder_id", &ProcessInfo::recorderId);

@@ -5,7 +5,7 @@
 
 namespace gcdump {
 
-// These are stored in dumps: add at the end only.
+// The first two are stored in dumps: add at the end only.
 enum class Cpu : std::uint8_t { X64, Arm64 };
 enum class Os : std::uint8_t { Linux, Windows };
 /// Windows' own C library is `Ucrt`.

@@ -3,19 +3,18 @@
 namespace gcdump::native {
 namespace {
 
-/// Of a mapped library that can stand in for glibc's malloc. Empty if there is none.
-std::string otherAllocatorIn(std::span<const Mapping> mappings) {
-  std::string name;
-  for (const Mapping& mapping : mappings) {
+/// Of a mapped library that can stand in for glibc's malloc, or else of another C library. Empty if there is
+/// none.
+std::string otherAllocatorIn(const NativeSource& source) {
+  for (const Mapping& mapping : source.mappings) {
     const std::string file = fileNameOf(mapping.name);
     if (const std::size_t word = file.find("malloc"); file.starts_with("lib") && word != std::string::npos &&
                                                       !file.starts_with("libc_") &&
                                                       file.find(".so") != std::string::npos)
       return file.substr(3, word + 6 - 3);
-    if (file.find("musl") != std::string::npos && file.find(".so") != std::string::npos) name = "musl";
-    if (mapping.name.ends_with("-musl/libc.so")) name = "musl";
   }
-  return name;
+  if (source.libc == Libc::Ucrt) return "Windows";
+  return source.libc == Libc::Musl ? "musl" : "";
 }
 
 }  // namespace
@@ -24,7 +23,7 @@ NativeCapture::NativeCapture(const NativeSource& source, const HeapLayout& layou
     : snapshot_(snapshot),
       memory_(source.memory, source.pages),
       zones_(source.mappings, source.pages == nullptr, source.memory, layout),
-      blocks_(findMallocBlocks(memory_, zones_)) {
+      blocks_(source.libc == Libc::Glibc ? findMallocBlocks(memory_, zones_) : MallocBlocks{}) {
   zones_.claimLoaderHeaps();
   if (source.residency == nullptr) {
     for (const Zone& zone : zones_.all()) committed_.add(zone);
@@ -34,7 +33,7 @@ NativeCapture::NativeCapture(const NativeSource& source, const HeapLayout& layou
   // A library may bring an allocator for its own use. The runtime alone takes more than this from malloc.
   constexpr std::uint64_t kLeastOfRuntime = 1 << 20;
   MallocTotals& totals = snapshot.native.malloc;
-  totals.allocator = blocks_.heapBytes() < kLeastOfRuntime ? otherAllocatorIn(source.mappings) : "";
+  totals.allocator = blocks_.heapBytes() < kLeastOfRuntime ? otherAllocatorIn(source) : "";
   const bool isGlibc = totals.allocator.empty() && !blocks_.blocks.empty();
   if (totals.allocator.empty() && (isGlibc || std::ranges::any_of(zones_.all(), &Zone::isOfLibc)))
     totals.allocator = "glibc";

@@ -18,6 +18,8 @@ struct NativeSource {
   std::uint64_t budget = UINT64_MAX;
   /// An address in the chunk from which all that a recorder keeps hangs.
   Address recorder{};
+  /// Only the chunks of glibc's malloc are read.
+  Libc libc = Libc::Glibc;
 };
 
 /// Make it before the heap is walked, and pass it in CaptureOptions. A process that reads itself must have

@@ -16,7 +16,13 @@ struct ImportOptions {
   std::vector<std::string> runtimeFolders;
 };
 
-/// Leaves Snapshot::values empty. Throws an Error that names the cause and the way out.
+/// An ELF core or a Windows minidump. For both tests, the first page of a file is enough.
+bool startsLikeProcessImage(Bytes start);
+/// Any kind of dump that is not packed.
+bool startsLikeDump(Bytes start);
+
+/// Unpacks the file if need be. Leaves Snapshot::values empty. Throws an Error that names the cause and the
+/// way out.
 Snapshot openSnapshot(const std::shared_ptr<const MappedFile>& file, const ImportOptions& options);
 
 /// The objects' own bytes, from a core or a dump taken with values. Empty for any other file.

@@ -8,8 +8,6 @@ import harness
 
 NET7, NET8, NET9, NET10, NET11 = "7.0.20", "8.0.34", "9.0.23", "10.0.0", "11.0.0"
 
-PACK = "Microsoft.NETCore.App.Runtime.linux-x64"
-
 PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>
   <ItemGroup><PackageDownload Include="{pack}" Version="[{version}]" /></ItemGroup>
@@ -17,30 +15,33 @@ PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
 """
 
 
-def _restore(version):
-    """The pack's files for this platform, in the NuGet package folder."""
+def restore(kind, version, platform):
+    """The files of a Runtime or Host pack, in the NuGet package folder."""
+    pack = f"Microsoft.NETCore.App.{kind}.{platform}"
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, "pack.csproj")
-        project.write_text(PROJECT.format(pack=PACK, version=version))
+        project.write_text(PROJECT.format(pack=pack, version=version))
         harness.run("dotnet", "restore", project, "--disable-build-servers")
     packages = harness.run("dotnet", "nuget", "locals", "global-packages", "--list").stdout.partition(":")[2]
-    return Path(packages.strip(), PACK.lower(), version, "runtimes", "linux-x64")
+    return Path(packages.strip(), pack.lower(), version, "runtimes", platform)
 
 
-def folder(version):
+def folder(version, platform="linux-x64"):
     """The runtime's own folder, with libcoreclr.so and createdump, inside a dotnet root of its own."""
-    root = harness.BUILD / "runtimes" / version
+    root = harness.BUILD / "runtimes" / platform / version
     framework = root / "shared" / "Microsoft.NETCore.App" / version
     with harness.exclusively("runtimes"):
-        if not (root / "dotnet").exists():
-            pack = _restore(version)
+        if not (root / "complete").exists():
+            pack = restore("Runtime", version, platform)
             for source in [pack / "native", *pack.glob("lib/*")]:
                 shutil.copytree(source, framework, dirs_exist_ok=True)
-            (framework / "createdump").chmod(0o755)
+            next(framework.glob("createdump*")).chmod(0o755)
             resolver = root / "host" / "fxr" / version
             resolver.mkdir(parents=True, exist_ok=True)
-            shutil.copy(framework / "libhostfxr.so", resolver)
-            shutil.copy(shutil.which("dotnet"), root)
+            shutil.copy(next(framework.glob("*hostfxr.*")), resolver)
+            if platform == "linux-x64":
+                shutil.copy(shutil.which("dotnet"), root)
+            (root / "complete").touch()
     return framework
 
 

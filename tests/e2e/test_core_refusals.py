@@ -32,10 +32,10 @@ def bare_machine(tmp_path):
     "content, cause",
     [
         (b"", "it is empty"),
-        (b"MDMP\x93\xa7" + bytes(100), "Windows minidump"),
+        (b"PAGEDU64" + bytes(100), "Windows kernel"),
         (b"\xcf\xfa\xed\xfe" + bytes(8) + b"\x04" + bytes(100), "macOS core"),
-        (gzip.compress(b"core", mtime=0), "gunzip"),
-        (b"some notes\n", "not a .dump, a Linux core or a .gcdump"),
+        (gzip.compress(b"core", mtime=0), "it unpacks, but to no"),
+        (b"some notes\n", "not a .dump, a Linux core, a Windows minidump or a .gcdump"),
     ],
     ids=["empty", "windows", "macos", "gzip", "text"],
 )

@@ -4,27 +4,55 @@
 
 namespace gcdump {
 
+namespace {
+
+/// By stack pointer, the end of each stack that must be named. It starts where the memory around it does.
+std::map<Address, Address> stackEndsByPointer(const ProcessImage& core) {
+  constexpr std::uint64_t kPageSize = 4096;
+  std::map<Address, Address> ends;
+  for (const auto& [id, thread] : core.threads) {
+    // Linux joins a thread's stack with the mapping above it. Only on x64 with glibc can its end be found
+    // later.
+    if (core.target.os == Os::Windows || id == core.pid) {
+      ends[thread.stackPointer] = Address{UINT64_MAX};
+    } else if (core.target != Target{}) {
+      ends[thread.stackPointer] = Address{raw(thread.stackPointer) | (kPageSize - 1)} + 1;
+    }
+  }
+  return ends;
+}
+
+/// A name that starts with a slash tells a file from other memory.
+std::string nameOf(const FileMapping& file) {
+  return file.path.starts_with('/') ? file.path : "/" + file.path;
+}
+
+}  // namespace
+
 std::vector<Mapping> mappingsOf(const ProcessImage& core) {
-  const auto mainThread = core.threads.find(core.pid);
-  const std::uint64_t mainStack = mainThread != core.threads.end() ? raw(mainThread->second.stackPointer) : 0;
+  const std::map<Address, Address> stacks = stackEndsByPointer(core);
   std::vector<Mapping> mappings;
   for (const ImageSegment& segment : core.segments) {
-    const std::string permissions{'r', segment.isWritable ? 'w' : '-', segment.isExecutable ? 'x' : '-', 'p'};
+    // A minidump that does not tell protections has both set everywhere.
+    const bool isCode = segment.isExecutable && !(core.target.os == Os::Windows && segment.isWritable);
+    const std::string permissions{'r', segment.isWritable ? 'w' : '-', isCode ? 'x' : '-', 'p'};
     const Address end = segment.address + segment.bytes.size();
     Address next = segment.address;
-    const auto addUpTo = [&](Address stop, std::string_view name) {
-      if (stop <= next) return;
-      const bool isStack = name.empty() && raw(next) <= mainStack && mainStack < raw(stop);
-      mappings.push_back(
-          {raw(std::exchange(next, stop)), raw(stop), permissions, isStack ? "[stack]" : std::string(name)});
+    const auto addUpTo = [&](Address stop, const std::string& name) {
+      if (next < stop) mappings.push_back({raw(std::exchange(next, stop)), raw(stop), permissions, name});
+    };
+    const auto addAnonymousUpTo = [&](Address stop) {
+      const auto stack = stacks.lower_bound(next);
+      if (stack != stacks.end() && stack->first < stop) addUpTo(std::min(stack->second, stop), "[stack]");
+      addUpTo(stop, "");
     };
     auto file = std::ranges::upper_bound(core.mappings, next, {}, &FileMapping::start);
     if (file != core.mappings.begin()) --file;
     for (; file != core.mappings.end() && file->start < end; ++file) {
-      addUpTo(file->start, "");
-      addUpTo(std::min(file->end, end), file->path);
+      addAnonymousUpTo(file->start);
+      addUpTo(std::min(file->end, end), nameOf(*file));
     }
-    addUpTo(end, "");
+    addAnonymousUpTo(end);
   }
   std::ranges::sort(mappings, {}, &Mapping::start);
 
@@ -35,7 +63,7 @@ std::vector<Mapping> mappingsOf(const ProcessImage& core) {
     if (file.path.starts_with("/memfd:")) continue;
     std::uint64_t next = raw(file.start);
     const auto addUpTo = [&](std::uint64_t stop) {
-      if (next < stop) mappings.push_back({next, stop, "r--p", file.path});
+      if (next < stop) mappings.push_back({next, stop, "r--p", nameOf(file)});
     };
     for (; index < held && mappings[index].start < raw(file.end); ++index) {
       addUpTo(mappings[index].start);

@@ -17,7 +17,6 @@
 #include "dumpfmt/sources/dac/dac_runtime.hpp"
 #include "dumpfmt/sources/dac/roots.hpp"
 #include "dumpfmt/sources/image/elf.hpp"
-#include "dumpfmt/sources/image/elf_core.hpp"
 
 namespace gcdump {
 namespace {
@@ -57,8 +56,13 @@ void describeProcess(const MappedFile& file, const ProcessImage& core, const Run
   process.pid = core.pid;
   process.runtimeVersion = build.version;
   process.engine = kStockEngine;
-  // A core holds no clock.
-  process.dumpTimeMs = file.status().st_mtim.tv_sec * 1000 + file.status().st_mtim.tv_nsec / 1'000'000;
+  process.cpu = core.target.cpu;
+  process.os = core.target.os;
+  process.startTimeMs = core.startTimeMs;
+  // A Linux core holds no clock.
+  process.dumpTimeMs = core.dumpTimeMs != 0
+                           ? core.dumpTimeMs
+                           : file.status().st_mtim.tv_sec * 1000 + file.status().st_mtim.tv_nsec / 1'000'000;
 }
 
 std::vector<MemoryRange> executableParts(const ProcessImage& core) {
@@ -80,7 +84,7 @@ std::unique_ptr<Runtime> openSelfDescribed(const AddressSpace& space, Address ba
 
 Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOptions& options,
                   Values values) {
-  const ProcessImage core = readElfCore(file->bytes());
+  const ProcessImage core = readProcessImage(file->bytes());
   const LoadedRuntime loaded = identifyRuntime(core);
   const AddressSpace space(core, loaded, options);
   const DacTarget target{core, space.memory, loaded.image.start, space.runtime.dacPath};
@@ -100,7 +104,8 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   };
 
   const FilledMemory filled(space.memory, layout);
-  native::NativeCapture native({core.memory, mappingsOf(core)}, layout, snapshot);
+  native::NativeCapture native(
+      {.memory = core.memory, .mappings = mappingsOf(core), .libc = core.target.libc}, layout, snapshot);
   const CaptureOptions captureOptions{.keepValues = values == Values::Keep, .native = &native};
   if (const auto runtime = openSelfDescribed(space, loaded.image.start)) {
     Capture(filled.memory(), *runtime, snapshot).walk(layout, captureOptions);
@@ -114,7 +119,7 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
 }
 
 ObjectValues readCoreValues(const std::shared_ptr<const MappedFile>& file) {
-  const ProcessImage core = readElfCore(file->bytes());
+  const ProcessImage core = readProcessImage(file->bytes());
   ObjectValues values{.bytes = {Buffer(file->bytes(), file), file->bytes().size()}};
   for (const MemoryRange& range : core.memory.ranges()) {
     const auto offset = static_cast<std::uint64_t>(range.bytes.data() - file->bytes().data());

@@ -6,6 +6,8 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/Object/ELF.h>
 
+#include "dumpfmt/sources/image/llvm_bytes.hpp"
+
 namespace gcdump {
 namespace {
 
@@ -15,10 +17,6 @@ using ElfFile = llvm::object::ELF64LEFile;
 /// In place of the number of program headers, when that is too large for its field.
 constexpr std::uint16_t kManyHeaders = 0xffff;
 
-llvm::StringRef toStringRef(Bytes bytes) {
-  return {asText(bytes).data(), bytes.size()};
-}
-
 void check(llvm::Error error) {
   if (error) throw Error("its ELF structure is damaged: " + llvm::toString(std::move(error)));
 }
@@ -27,16 +25,6 @@ template <class T>
 T take(llvm::Expected<T> result) {
   if (!result) check(result.takeError());
   return std::move(*result);
-}
-
-Bytes slice(Bytes file, std::uint64_t offset, std::uint64_t size) {
-  if (offset > file.size() || size > file.size() - offset) {
-    throw Error(
-        fmt::format("it is cut off after {} bytes. Copy it again; if it was written like this, look "
-                    "for a full disk or a limit such as `ulimit -c`",
-                    file.size()));
-  }
-  return file.subspan(offset, size);
 }
 
 std::string_view machineName(std::uint16_t machine) {

@@ -116,6 +116,9 @@ ProcessImage readElfCore(Bytes file) {
     if (note.owner == "CORE") readNote(note, core);
   }
   if (std::ranges::any_of(core.mappings, isMusl)) core.target.libc = Libc::Musl;
+  std::vector<MemoryRange> ranges;
+  for (const ImageSegment& segment : contents.segments) ranges.push_back({segment.address, segment.bytes});
+  requireStoredOnce(ranges, file);
   core.setMemory(std::move(contents.segments));
   return core;
 }

@@ -1,11 +1,21 @@
 #include "dumpfmt/sources/image/process_image.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
+
+#include "dumpfmt/sources/image/elf.hpp"
+#include "dumpfmt/sources/image/elf_core.hpp"
+#include "dumpfmt/sources/image/minidump.hpp"
 
 namespace gcdump {
 
 const FileMapping* ProcessImage::findMapping(std::string_view fileName) const {
-  const auto found = std::ranges::find(mappings, fileName, &FileMapping::fileName);
+  const auto found = std::ranges::find_if(mappings, [&](const FileMapping& mapping) {
+    const std::string_view name = mapping.fileName();
+    if (target.os != Os::Windows || name.size() != fileName.size()) return name == fileName;
+    return strncasecmp(name.data(), fileName.data(), name.size()) == 0;
+  });
   return found == mappings.end() ? nullptr : &*found;
 }
 
@@ -27,6 +37,18 @@ void ProcessImage::setMemory(std::vector<ImageSegment> held) {
   std::vector<MemoryRange> ranges;
   for (const ImageSegment& segment : segments) ranges.push_back({segment.address, segment.bytes});
   memory = Memory(ranges);
+}
+
+void requireStoredOnce(const std::vector<MemoryRange>& ranges, Bytes file) {
+  std::uint64_t total = 0;
+  for (const MemoryRange& range : ranges) {
+    total += range.bytes.size();
+    if (range.end() < range.start || total > file.size()) throw Error("its list of memory is damaged");
+  }
+}
+
+ProcessImage readProcessImage(Bytes file) {
+  return identifyBinary(file) == BinaryFormat::WindowsMinidump ? readMinidump(file) : readElfCore(file);
 }
 
 }  // namespace gcdump

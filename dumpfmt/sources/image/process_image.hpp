@@ -45,7 +45,7 @@ struct ThreadState {
 
 /// Refers to the bytes that it was read from.
 struct ProcessImage {
-  /// The lowest mapping of the file with this name, or null.
+  /// The lowest mapping of the file with this name, or null. On Windows, case does not matter.
   const FileMapping* findMapping(std::string_view fileName) const;
   /// What the dump holds of the file mapped from `path`, piece by piece.
   std::vector<MemoryRange> contentsOf(std::string_view path) const;
@@ -57,12 +57,22 @@ struct ProcessImage {
   std::string command;  ///< The system's short name for the process.
   /// An address inside the program's own file: its entry point, or on Windows its base.
   Address entryPoint{};
-  std::int64_t dumpTimeMs = 0;  ///< Since the Unix epoch; 0 where the format has no clock.
-  bool hasCrashed = false;      ///< It was dumped for a fatal signal or exception.
+  /// Since the Unix epoch; 0 where the dump does not tell.
+  std::int64_t startTimeMs = 0;
+  std::int64_t dumpTimeMs = 0;
+  bool hasCrashed = false;  ///< It was dumped for a fatal signal or exception.
   std::vector<ImageSegment> segments;
   std::vector<FileMapping> mappings;             ///< Ascending.
   std::map<std::uint32_t, ThreadState> threads;  ///< By the system's id.
   Memory memory;
 };
+
+/// Throws an Error if the ranges add up to more than `file`, or one runs past the highest address. A small
+/// file could otherwise stand for any amount of memory to search.
+void requireStoredOnce(const std::vector<MemoryRange>& ranges, Bytes file);
+
+/// Reads an ELF core or a Windows minidump. Throws an Error, which speaks of the file as "it", for one that
+/// is cut, damaged or of a kind that is not supported.
+ProcessImage readProcessImage(Bytes file);
 
 }  // namespace gcdump

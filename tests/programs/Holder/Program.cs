@@ -1,4 +1,5 @@
 // Builds a heap with known contents, prints "ready" and answers each line of input with "done".
+// The line "leak" adds subscribers to a static event.
 //   Holder [idle|queue|crash|out-of-memory|collect|work]
 using System.Runtime;
 using System.Runtime.CompilerServices;
@@ -43,8 +44,12 @@ public static class Program
         if (mode == "work")
             new Thread(Work) { IsBackground = true }.Start();
         Console.WriteLine("ready");
-        while (Console.ReadLine() != null)
+        while (Console.ReadLine() is string line)
+        {
+            if (line == "leak")
+                Leak();
             Console.WriteLine("done");
+        }
         Changed?.GetInvocationList();
     }
 
@@ -70,6 +75,17 @@ public static class Program
         Secret = string.Concat("hunter2-", Environment.ProcessId);
         Kept.Add(new long[50_000]);
         Kept.Add(GC.AllocateArray<short>(5_000, pinned: true));
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void Leak()
+    {
+        for (int i = 0; i < 20_000; i++)
+        {
+            using var subscriber = new Subscriber();
+            Changed += subscriber.OnChanged;
+        }
+        GC.Collect();
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -68,12 +68,13 @@ class MallocProcess {
     for (const auto& [start, words] : pieces) ranges.push_back({start, std::as_bytes(std::span(words))});
     const Memory memory(ranges);
     Snapshot snapshot;
-    native::NativeCapture native({.memory = memory, .mappings = mappings, .budget = budget}, managed.layout,
-                                 snapshot);
+    native::NativeCapture native({.memory = memory, .mappings = mappings, .budget = budget, .libc = libc},
+                                 managed.layout, snapshot);
     Capture(memory, managed, snapshot).walk(managed.layout, {.native = &native});
     return snapshot;
   }
 
+  Libc libc = Libc::Glibc;
   FakeProcess managed;
   std::map<Address, std::vector<std::uint64_t>> pieces;
   std::vector<Mapping> mappings;
@@ -201,10 +202,12 @@ TEST_CASE("without the memory for owners there are the same areas") {
 
 TEST_CASE("memory that is not glibc's is one area, under its allocator's name") {
   MallocProcess process;
-  const auto [library, name] =
-      GENERATE(table<std::string, std::string>({{"/lib/ld-musl-x86_64.so.1", "musl"},
-                                                {"/lib/libtcmalloc_minimal.so.4", "tcmalloc"},
-                                                {"/lib/libc.so.6", "glibc"}}));
+  const auto [library, libc, name] = GENERATE(
+      table<std::string, Libc, std::string>({{"/lib/ld-musl-x86_64.so.1", Libc::Musl, "musl"},
+                                             {"/C:/Windows/System32/ucrtbase.dll", Libc::Ucrt, "Windows"},
+                                             {"/lib/libtcmalloc_minimal.so.4", Libc::Glibc, "tcmalloc"},
+                                             {"/lib/libc.so.6", Libc::Glibc, "glibc"}}));
+  process.libc = libc;
   process.mappings.back().name = library;
   for (auto& piece : process.pieces) std::ranges::fill(piece.second, 7);
   const Snapshot snapshot = process.capture();

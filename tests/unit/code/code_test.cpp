@@ -54,10 +54,18 @@ TEST_CASE("what never ends, or cannot be followed, is not idle") {
 }
 
 TEST_CASE("code is decoded up to its first invalid byte") {
-  const auto instructions = disassemble(Code{0x48, 0x89, 0x37, 0xc3, 0x06, 0x90}, Address{0x1000});
+  const auto instructions = disassemble(Code{0x48, 0x89, 0x37, 0xc3, 0x06, 0x90}, Address{0x1000}, Cpu::X64);
   REQUIRE(instructions.size() == 2);
   CHECK(instructions[0].text == "mov qword ptr [rdi], rsi");
   CHECK(instructions[1].address == Address{0x1003});
+}
+
+TEST_CASE("Arm64 code is decoded") {
+  const Code code = {0xfd, 0x7b, 0xbf, 0xa9, 0xc0, 0x03, 0x5f, 0xd6};
+  const auto instructions = disassemble(code, Address{0x1000}, Cpu::Arm64);
+  REQUIRE(instructions.size() == 2);
+  CHECK(instructions[0].text == "stp x29, x30, [sp, #-0x10]!");
+  CHECK(instructions[1].text == "ret");
 }
 
 TEST_CASE("a write barrier is known by what it computes") {

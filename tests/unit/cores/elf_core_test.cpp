@@ -1,8 +1,10 @@
 #include "dumpfmt/sources/image/elf_core.hpp"
 
+#include <csignal>
+
 #include "dumpfmt/sources/core/runtime_build.hpp"
 #include "tests/support/catch.hpp"
-#include "tests/unit/cores/core_builder.hpp"
+#include "tests/support/core_builder.hpp"
 
 namespace gcdump {
 namespace {
@@ -42,6 +44,30 @@ TEST_CASE("a core's memory, files and threads are read") {
   CHECK(asText(core.memory.from(Address{0x1001})) == "ello");
   REQUIRE(core.findMapping("Shop.dll") != nullptr);
   CHECK(core.contentsOf("/app/Shop.dll").size() == 1);
+}
+
+TEST_CASE("a core tells its processor, its C library and whether it crashed") {
+  // The note for Arm64 has 34 words of registers where that for x64 has 27.
+  std::string thread = CoreBuilder::bytesOf(elf_prstatus{.pr_cursig = SIGSEGV, .pr_pid = 43});
+  thread.resize(offsetof(elf_prstatus, pr_reg));
+  for (std::uint64_t number = 0; number < 35; ++number) thread += CoreBuilder::bytesOf(0x100 + number);
+  CoreBuilder builder;
+  builder.machine = EM_AARCH64;
+  const std::string library = GENERATE("/lib/ld-musl-aarch64.so.1", "/usr/lib/aarch64-linux-musl/libc.so");
+  const std::string bytes = builder.file(0x1000, library).note("CORE", NT_PRSTATUS, thread).build();
+  const ProcessImage core = readProcessImage(asBytes(bytes));
+  CHECK(core.target == Target{Cpu::Arm64, Os::Linux, Libc::Musl});
+  CHECK(core.hasCrashed);
+  CHECK(core.threads.at(43).stackPointer == Address{0x100 + 31});
+  CHECK(core.threads.at(43).registers.size() == 33);
+}
+
+TEST_CASE("a core of a 32-bit process is refused by name") {
+  CoreBuilder builder;
+  builder.machine = EM_386;
+  checkRefusal(builder, "32-bit x86");
+  builder.machine = EM_ARM;
+  checkRefusal(builder, "32-bit Arm");
 }
 
 TEST_CASE("a core may have more segments than the ELF header can count") {

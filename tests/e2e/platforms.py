@@ -1,0 +1,202 @@
+"""Real dumps of tests/programs/Holder from other platforms, made on an x64 Debian machine.
+
+Each maker takes the paths to write. The first dump is of the program at rest, and before each later one it
+takes its step `leak`. The program's own files are left in `app` beside the first dump.
+"""
+
+import hashlib
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+
+import holder
+import runtimes
+from harness import BUILD, ROOT, Program, build, exclusively, run
+
+# MINIDUMP_TYPE flags: all memory with handles, unloaded modules, and the details of memory and threads, as
+# Task Manager, `procdump -ma` and `dotnet-dump collect` ask for; and stacks alone.
+FULL_MINIDUMP, STACKS_MINIDUMP = 0x1826, 0x1000
+
+_ANY_MAJOR = {"DOTNET_ROLL_FORWARD": "LatestMajor", "DOTNET_TC_BackgroundWorkerTimeoutMs": "7FFFFFFF"}
+
+
+def _install(assembly, app, version, platform):
+    """Copies a program into the folder `app`, and returns the platform's executable that starts it."""
+    shutil.copytree(assembly.parent, app, dirs_exist_ok=True)
+    (template,) = (runtimes.restore("Host", version, platform) / "native").glob("apphost*")
+    # The SDK does the same: it writes the assembly's name over this mark.
+    mark = hashlib.sha256(b"foobar").hexdigest().encode()
+    executable = app / (assembly.stem + template.suffix)
+    executable.write_bytes(
+        template.read_bytes().replace(mark, assembly.name.encode().ljust(len(mark), b"\0"))
+    )
+    executable.chmod(0o755)
+    return executable
+
+
+def _take_cores(executable, paths, kind, env=None):
+    program = Program(executable, recorder=False, launcher=(), env=env)
+    try:
+        for path in paths:
+            program.step("" if path == paths[0] else "leak")
+            program.core(path, kind)
+    finally:
+        # On the makeshift C++ library for musl, .NET 11 does not exit by itself.
+        program.kill()
+    return paths
+
+
+def _publish(app, platform, *properties):
+    """Publishes the program with the SDK's own runtime in it."""
+    with tempfile.TemporaryDirectory() as artifacts:
+        run(
+            *("dotnet", "publish", ROOT / "tests/programs/Holder", "--disable-build-servers", "-o", app),
+            *("--artifacts-path", artifacts, "--self-contained", "-r", platform, "-f", "net10.0"),
+            *(f"-p:{setting}" for setting in ("TargetFrameworks=net10.0", "UseAppHost=true", *properties)),
+        )
+    return app / ("Holder.exe" if platform == "win-x64" else "Holder")
+
+
+# The program copes with having no file of its own, of which the compiler warns.
+_SINGLE_FILE = ("PublishSingleFile=true", "NoWarn=IL3000")
+
+
+def self_contained(*paths):
+    return _take_cores(_publish(paths[0].parent / "app", "linux-x64"), paths, "heap")
+
+
+def single_file(*paths):
+    return _take_cores(_publish(paths[0].parent / "app", "linux-x64", *_SINGLE_FILE), paths, "full")
+
+
+def musl(*paths, version=runtimes.NET10, kind="heap", env=None):
+    app = paths[0].parent / "app"
+    executable = _install(holder.assembly(), app, version, "linux-musl-x64")
+    for name in ("libstdc++.so.6", "libgcc_s.so.1"):
+        shutil.copy(run("g++", f"-print-file-name={name}").stdout.strip(), app)
+    # Both name glibc's loader among their needs, which brings the shim in.
+    shim = ROOT / "tests/programs/GlibcOnMusl/shim.c"
+    run("musl-gcc", "-shared", "-fPIC", shim, "-o", app / "ld-linux-x86-64.so.2")
+    root = runtimes.folder(version, "linux-musl-x64").parents[2]
+    settings = {**_ANY_MAJOR, "DOTNET_ROOT": str(root), "LD_LIBRARY_PATH": str(app), **(env or {})}
+    return _take_cores(executable, paths, kind, settings)
+
+
+def windows(*paths, version=runtimes.NET10, flags=FULL_MINIDUMP, is_single_file=False, env=None):
+    app = paths[0].parent / "app"
+    dumper = _install(build("tests/programs/MiniDump"), app, version, "win-x64")
+    if is_single_file:
+        executable = _publish(app, "win-x64", *_SINGLE_FILE)
+    else:
+        executable = _install(holder.assembly(), app, version, "win-x64")
+    root = runtimes.folder(version, "win-x64").parents[2]
+    with tempfile.TemporaryDirectory() as prefix:
+        wine = {"WINEPREFIX": prefix, "WINEDEBUG": "-all", "DISPLAY": ""}
+        # Wine would offer to download its own .NET and browser.
+        setup = {**wine, "WINEDLLOVERRIDES": "mscoree=;mshtml="}
+        settings = {**wine, **_ANY_MAJOR, "WINEDLLOVERRIDES": "mshtml=;winedbg.exe=d", **(env or {})}
+        try:
+            run("wineboot", "--init", env=setup)
+            files = [f"Z:{path}" for path in paths]
+            run(
+                "wine", dumper, f"Z:{executable}", flags, *files, env={**settings, "DOTNET_ROOT": f"Z:{root}"}
+            )
+        finally:
+            # These concern only the server of this prefix.
+            run("wineserver", "--kill", env=wine, status=None)
+            run("wineserver", "--wait", env=wine)
+    return paths
+
+
+def _arm64_system():
+    """A folder with Debian's arm64 kernel, C and C++ libraries, and BusyBox. The machine's apt is not changed."""
+    system = BUILD / "arm64-system"
+    with exclusively("arm64-system"), tempfile.TemporaryDirectory() as state:
+        if system.exists():
+            return system
+        Path(state, "lists/partial").mkdir(parents=True)
+        Path(state, "status").touch()
+        options = [
+            f"-o{option}"
+            for option in (
+                *("APT::Architecture=arm64", "APT::Architectures=arm64", f"Dir::Cache={state}"),
+                *(f"Dir::State={state}", f"Dir::State::status={state}/status"),
+            )
+        ]
+        run("apt-get", *options, "update")
+        needs = run("apt-cache", *options, "depends", "linux-image-cloud-arm64").stdout
+        kernel = needs.partition("Depends:")[2].split()[0]
+        run(
+            "apt-get",
+            *options,
+            "download",
+            kernel,
+            "busybox-static",
+            "libc6",
+            "libstdc++6",
+            "libgcc-s1",
+            cwd=state,
+        )
+        unpacked = system.with_suffix(".partial")
+        for package in Path(state).glob("*.deb"):
+            run("dpkg-deb", "--extract", package, unpacked)
+        return unpacked.rename(system)
+
+
+_DISK_DRIVERS = "virtio_ring virtio virtio_pci_modern_dev virtio_pci_legacy_dev virtio_pci virtio_blk".split()
+
+_ARM64_INIT = """#!/bin/busybox sh
+/bin/busybox mkdir -p /proc /tmp /out /sbin /usr/bin /usr/sbin
+/bin/busybox --install -s
+mount -t proc proc /proc
+mount -t devtmpfs dev /dev
+for driver in {drivers}; do insmod /drivers/$driver.ko; done
+mkfifo /tmp/input /tmp/output
+env DOTNET_ROOT=/dotnet {settings} /app/Holder </tmp/input >/tmp/output &
+exec 3>/tmp/input 4</tmp/output
+read -r ready <&4
+step=rest
+for name in {names}; do
+  echo $step >&3
+  read -r answer <&4
+  /dotnet/shared/*/*/createdump --withheap --name /out/$name $!
+  step=leak
+done
+tar -cf /dev/vda -C /out {names}
+sync
+poweroff -f
+"""
+
+
+def arm64(*paths, version=runtimes.NET10, env=None):
+    system = _arm64_system()
+    app = paths[0].parent / "app"
+    _install(holder.assembly(), app, version, "linux-arm64")
+    with tempfile.TemporaryDirectory() as folder:
+        guest, initrd, disk = Path(folder, "guest"), Path(folder, "initrd"), Path(folder, "disk")
+        unwanted = shutil.ignore_patterns("boot", "modules", "share", "gconv")
+        shutil.copytree(system, guest, symlinks=True, ignore=unwanted)
+        shutil.copytree(app, guest / "app")
+        shutil.copytree(runtimes.folder(version, "linux-arm64").parents[2], guest / "dotnet")
+        (guest / "drivers").mkdir()
+        for driver in _DISK_DRIVERS:
+            shutil.copy(next(system.rglob(f"{driver}.ko")), guest / "drivers")
+        settings = " ".join(f"{name}={value}" for name, value in {**_ANY_MAJOR, **(env or {})}.items())
+        names = " ".join(path.name for path in paths)
+        (guest / "init").write_text(
+            _ARM64_INIT.format(drivers=" ".join(_DISK_DRIVERS), settings=settings, names=names)
+        )
+        (guest / "init").chmod(0o755)
+        files = "\n".join(str(path.relative_to(guest)) for path in sorted(guest.rglob("*")))
+        run("cpio", "--create", "--format=newc", "-O", initrd, input=files, cwd=guest)
+        run("truncate", "--size=2G", disk)
+        console = run(
+            *"qemu-system-aarch64 -M virt -cpu cortex-a72 -m 3072 -nic none -nographic -no-reboot".split(),
+            *("-kernel", next(system.glob("boot/vmlinuz-*")), "-initrd", initrd),
+            *("-append", "console=ttyAMA0 quiet panic=-1", "-drive", f"file={disk},format=raw,if=virtio"),
+        ).stdout
+        with tarfile.open(disk) as archive:
+            assert archive.getnames() == names.split(), console
+            archive.extractall(paths[0].parent)
+    return paths
