@@ -8,7 +8,7 @@
 namespace gcdump {
 namespace {
 
-constexpr int kFrozenRank = 4;
+constexpr int kFrozenRank = 4, kConservativeRank = 5;
 
 struct Seed {
   ObjectId object;
@@ -23,11 +23,11 @@ std::vector<std::vector<Seed>> seedsByRank(const Heap& heap, std::span<const Roo
   BitSet<RootId> removed(snapshot.roots.size());
   for (const RootId root : removedRoots) removed.insert(root);
 
-  std::vector<std::vector<Seed>> seeds(kFrozenRank + 1);
+  std::vector<std::vector<Seed>> seeds(kConservativeRank + 1);
   for (const RootId id : snapshot.roots.ids()) {
     const Root& root = snapshot.roots[id];
     if (keepsAlive(root.kind) && isSome(root.object) && !removed.contains(id)) {
-      seeds[rootRank(root.kind)].push_back({root.object, id});
+      seeds[rootRank(root)].push_back({root.object, id});
     }
   }
   const auto placeOf = [&](const Seed& seed) {
@@ -128,10 +128,10 @@ class Search {
 
 }  // namespace
 
-int rootRank(RootKind kind) {
-  if (isStatic(kind)) return 0;
-  if (kind == RootKind::Stack) return 2;
-  return kind == RootKind::FinalizerQueue ? 3 : 1;
+int rootRank(const Root& root) {
+  if (isStatic(root.kind)) return 0;
+  if (root.kind == RootKind::Stack) return root.isConservative ? kConservativeRank : 2;
+  return root.kind == RootKind::FinalizerQueue ? 3 : 1;
 }
 
 PathTree PathTree::build(const Heap& heap) {

@@ -41,6 +41,6 @@ struct PathTree {
 };
 
 /// Lower is better. Roots of one rank are searched from together.
-int rootRank(RootKind kind);
+int rootRank(const Root& root);
 
 }  // namespace gcdump

@@ -75,6 +75,7 @@ std::string rootName(const Snapshot& snapshot, RootId root) {
   if (isSome(named.field)) name += " " + qualifiedFieldName(snapshot, named.field);
   if (isSome(named.method)) name = "local in " + methodName(snapshot, named.method);
   if (isSome(named.thread)) name += fmt::format(" (thread {})", snapshot.threads[named.thread].osId);
+  if (named.isConservative) name += " (conservative)";
   return name;
 }
 

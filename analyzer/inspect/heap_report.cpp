@@ -168,6 +168,12 @@ class HeapDescriber {
     for (const auto& [kind, count] : counts) table.rows.push_back({std::string(rootKindName(kind)), count});
     json_["roots"] = table.json();
     text_ += "\n" + table.text(style_) + "\n";
+    const std::uint64_t conservative = std::ranges::count_if(snapshot_.roots, &Root::isConservative);
+    json_["conservative_roots"] = conservative;
+    if (conservative == 0) return;
+    text_ += fmt::format(
+        "{} of the stack roots are conservative: they look like references, and may be stale.\n\n",
+        formatCount(conservative));
   }
 
   void describeFinalization() {

@@ -89,7 +89,7 @@ class JunctionSearch {
       if (isSome(root.container)) referrers.erase(root.container);
       roots.push_back(id);
     }
-    std::ranges::stable_sort(roots, {}, [&](RootId root) { return rootRank(snapshot_.roots[root].kind); });
+    std::ranges::stable_sort(roots, {}, [&](RootId root) { return rootRank(snapshot_.roots[root]); });
     for (const RootId root : roots) addEntrance({rootName(snapshot_, root), kNone<ObjectId>, root});
     if (snapshot_.generationOf(junction) == Generation::Frozen)
       addEntrance({"frozen object", kNone<ObjectId>, kNone<RootId>});

@@ -64,7 +64,7 @@ void fillRoots(std::span<const Heap> dumps, Statement& insert) {
     insert.run({isSome(root.object) ? sqlInteger(snapshot.addressOf(root.object)) : SqlValue(),
                 rootKindName(root.kind), rootName(snapshot, id), numberOrNull(root.slot),
                 isSome(root.thread) ? sqlInteger(snapshot.threads[root.thread].osId) : SqlValue(),
-                sqlInteger(keepsAlive(root.kind))});
+                sqlInteger(keepsAlive(root.kind)), sqlInteger(root.isConservative)});
   }
 }
 
@@ -232,7 +232,8 @@ std::vector<FactTable> tablesOfHeap() {
         textColumn("name"),
         addressColumn("slot"),
         {"thread"},
-        {"keeps_alive"}},
+        {"keeps_alive"},
+        {"is_conservative"}},
        {"address"},
        fillRoots},
       {"regions",

@@ -53,7 +53,8 @@ void writeReport(const std::string& path, std::string_view report) {
 }
 
 void InputOptions::declare(Usage& usage) {
-  usage.add({"--runtime", &runtimeFolders_, "A folder with the .NET runtime that a core needs", "DIR"});
+  usage.add({"--runtime", &runtimeFolders_,
+             "A folder with a core's runtime or assemblies, or `none` to use the core alone", "DIR"});
   usage.add({"--no-cache", &skipsCache_, "Neither read nor write cached indexes"});
 }
 

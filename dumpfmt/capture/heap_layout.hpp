@@ -1,21 +1,16 @@
 // What only the collector knows of a stopped heap. The recorder gets it from the GC interface, and the reader
-// of cores from the DAC. No list needs to be sorted.
+// of cores from the collector's variables. No list needs to be sorted.
 #pragma once
 
 #include <cstdint>
 #include <functional>
 #include <vector>
 
+#include "dumpfmt/clr/contract_threads.hpp"
 #include "dumpfmt/model/gc_state.hpp"
 #include "dumpfmt/model/roots.hpp"
 
 namespace gcdump {
-
-/// Memory that a thread has claimed and not filled yet, with `limit` as the collector stores it.
-struct AllocationContext {
-  Address pointer{};
-  Address limit{};
-};
 
 struct StackRoot {
   Address object{};  ///< Where `isInterior`, any address; those outside the heap are dropped.
@@ -24,6 +19,7 @@ struct StackRoot {
   Address methodDesc{};
   bool isInterior = false;
   bool isPinned = false;
+  bool isConservative = false;  ///< See Root::isConservative.
 };
 
 struct HandleRoot {

@@ -75,8 +75,7 @@ std::vector<const LoadedType*> HeapWalk::describeObjects(TypeCatalog& catalog) {
     if (shape.type == nullptr) continue;
     types.push_back(shape.type);
     shape.id = catalog.idOf(*shape.type);
-    const RuntimeType& type = shape.type->runtime;
-    shape.loader = type.loaderAllocator != Address{} ? loaders[type.loaderAllocator] : type.loaderObject;
+    if (shape.type->isCollectible()) shape.loader = loaders[shape.type->runtime.loaderAllocator];
   }
   return types;
 }

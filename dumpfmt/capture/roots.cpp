@@ -116,8 +116,9 @@ void RootCollector::addStatics(HeapWalk& walk) {
 
 void RootCollector::addStackRoots(const HeapLayout& layout, HeapWalk& walk) {
   const auto add = [&](RootKind kind, const StackRoot& root) {
-    const ObjectId object = root.isInterior ? walk.objectAround(root.object).value_or(FoundObject{}).id
-                                            : walk.index().find(root.object);
+    const ObjectId start = walk.index().find(root.object);
+    const ObjectId object =
+        !isSome(start) && root.isInterior ? walk.objectAround(root.object).value_or(FoundObject{}).id : start;
     if (!isSome(object)) return;  // It points at the stack or at native memory.
     const auto thread = threads_.find(root.thread);
     snapshot_.roots.add({.kind = kind,
@@ -125,8 +126,9 @@ void RootCollector::addStackRoots(const HeapLayout& layout, HeapWalk& walk) {
                          .slot = root.slot,
                          .thread = thread != threads_.end() ? thread->second : kNone<ThreadId>,
                          .method = methods_.idOf(root.methodDesc),
-                         .isInterior = root.isInterior,
-                         .isPinned = root.isPinned});
+                         .isInterior = root.isConservative ? !isSome(start) : root.isInterior,
+                         .isPinned = root.isPinned,
+                         .isConservative = root.isConservative});
   };
   // The collector is told of these as if they were on the stack, and the DAC not at all.
   std::unordered_set<Address> storageSlots;

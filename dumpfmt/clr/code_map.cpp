@@ -14,13 +14,10 @@ constexpr int kMaxFragments = 4096;
 constexpr std::uint32_t kIsCodeHeap = 2, kIsStubList = 4;
 
 /// A word of a code heap's map has a nibble for each of eight buckets, the first at the top. A nibble is 0,
-/// or one more than the offset of a method's start in fours. A last nibble above 8 makes the whole word the
-/// offset of the method that covers it.
+/// or one more than the offset of a method's start in fours. From .NET 10 on, a last nibble above 8 makes the
+/// whole word the offset of the method that covers it. Before, the search goes back to the method's start.
 constexpr std::uint64_t kBucketSize = 32, kBucketsPerWord = 8, kCodeAlignment = 4;
-
-struct RuntimeFunction {
-  std::uint32_t start, end, unwindData;
-};
+constexpr std::uint64_t kMostBucketsOfAMethod = (256 << 10) / kBucketSize;
 
 struct HashBucket {
   std::array<Address, 4> keys;
@@ -57,16 +54,24 @@ std::optional<CompiledMethod> CodeMap::find(Address code) {
     return findReadyToRun(info, memory_.pointer(section + sectionStart_), code);
   }
   if ((memory_.read<std::uint32_t>(section + sectionFlags_) & kIsCodeHeap) == 0) return std::nullopt;
-  return findJitted(memory_.pointer(section + sectionHeap_), code);
+  return findJitted(section, code);
 }
 
-std::optional<CompiledMethod> CodeMap::findJitted(Address heap, Address code) const {
-  const Address start = jittedStart(heap, code);
+std::uint32_t CodeMap::lengthOf(Address function, Address base) const {
+  const auto [start, second] = memory_.read<std::array<std::uint32_t, 2>>(function);
+  if (functionsHaveEnds_) return second - start;
+  // Arm64 counts instructions, in the entry itself or in the unwind data that it points to.
+  const bool isPacked = (second & 3) != 0;
+  return (isPacked ? second >> 2 & 0x7ff : memory_.read<std::uint32_t>(base + second) & 0x3'ffff) * 4;
+}
+
+std::optional<CompiledMethod> CodeMap::findJitted(Address section, Address code) const {
+  const Address start = jittedStart(memory_.pointer(section + sectionHeap_), code);
   const Address header = memory_.pointer(start - kPointerSize);
   if (raw(header) <= lastStubKind_) return std::nullopt;
-  const auto body = memory_.read<RuntimeFunction>(header + headerFunctions_);
+  const std::uint32_t length = lengthOf(header + headerFunctions_, memory_.pointer(section + sectionStart_));
   return CompiledMethod{.methodDesc = memory_.pointer(header + headerMethod_),
-                        .code = {start, body.end - body.start},
+                        .code = {start, length},
                         .debugInfo = {.address = memory_.pointer(header + headerDebugInfo_.value_or(0)),
                                       .isNet10 = !headerDebugInfo_,
                                       .isJitted = true}};
@@ -76,8 +81,8 @@ Address CodeMap::jittedStart(Address heap, Address code) const {
   const Address base = memory_.pointer(heap + heapMapBase_);
   const Address map = memory_.pointer(heap + heapMap_);
   const std::uint64_t offset = code - base;
-  // A method that reaches further back than the word before would have made that word its offset.
-  for (std::uint64_t back = 0, bucket = offset / kBucketSize; back < 2 * kBucketsPerWord; ++back, --bucket) {
+  for (std::uint64_t back = 0, bucket = offset / kBucketSize; back < kMostBucketsOfAMethod;
+       ++back, --bucket) {
     const auto word = memory_.read<std::uint32_t>(map + bucket / kBucketsPerWord * sizeof(std::uint32_t));
     if ((word & 0xf) > 8) return base + (word & ~0xfU) + ((word & 0xf) - 9) * kCodeAlignment;
     const std::uint64_t nibble = word >> (28 - bucket % kBucketsPerWord * 4) & 0xf;
@@ -89,34 +94,35 @@ Address CodeMap::jittedStart(Address heap, Address code) const {
 }
 
 std::optional<CompiledMethod> CodeMap::findReadyToRun(Address info, Address image, Address code) {
-  const auto [thunks, thunksSize] =
-      memory_.read<std::array<std::uint32_t, 2>>(memory_.pointer(info + infoThunks_));
-  if (code - (image + thunks) < thunksSize || !functionAt(info, code - image)) return std::nullopt;
   // Funclets follow their method, and code that has run has been prepared.
   const EntryPoints& entryPoints = entryPointsOf(info);
   const auto after = entryPoints.upper_bound(code);
   if (after == entryPoints.begin()) return std::nullopt;
   const auto [start, methodDesc] = *std::prev(after);
-  const auto index = functionAt(info, start - image);
-  if (!index) return std::nullopt;
-  const auto body = memory_.read<RuntimeFunction>(memory_.pointer(info + infoFunctions_) +
-                                                  *index * sizeof(RuntimeFunction));
+  const auto index = functionAt(info, image, start);
+  // A core may leave out the table of functions, without which only an entry point is certain.
+  if (!index) return code == start ? std::optional(CompiledMethod{methodDesc}) : std::nullopt;
+  const auto [thunks, thunksSize] =
+      memory_.read<std::array<std::uint32_t, 2>>(memory_.pointer(info + infoThunks_));
+  if (code - (image + thunks) < thunksSize || !functionAt(info, image, code)) return std::nullopt;
+  const Address function = memory_.pointer(info + infoFunctions_) + *index * functionSize_;
   const Address debugInfo =
       findReadyToRunDebugInfo(memory_, image, memory_.pointer(info + infoHeader_), *index);
   return CompiledMethod{.methodDesc = methodDesc,
-                        .code = {start, body.end - body.start},
+                        .code = {start, lengthOf(function, image)},
                         .debugInfo = {.address = debugInfo, .isNet10 = !headerDebugInfo_}};
 }
 
-std::optional<std::uint32_t> CodeMap::functionAt(Address info, std::uint64_t rva) const {
+std::optional<std::uint32_t> CodeMap::functionAt(Address info, Address image, Address code) const {
   const Address functions = memory_.pointer(info + infoFunctions_);
   std::uint32_t low = 0;
   for (auto high = memory_.read<std::uint32_t>(info + infoFunctionCount_); low < high;) {
     const std::uint32_t middle = low + (high - low) / 2;
-    const auto function = memory_.read<RuntimeFunction>(functions + middle * sizeof(RuntimeFunction));
-    if (rva < function.start) {
+    const Address function = functions + middle * functionSize_;
+    const Address start = image + memory_.read<std::uint32_t>(function);
+    if (code < start) {
       high = middle;
-    } else if (rva >= function.end) {
+    } else if (code >= start + lengthOf(function, image)) {
       low = middle + 1;
     } else {
       return middle;

@@ -31,10 +31,12 @@ class CodeMap {
   using EntryPoints = std::map<Address, Address>;
 
   Address sectionAt(Address code) const;
-  std::optional<CompiledMethod> findJitted(Address heap, Address code) const;
+  std::optional<CompiledMethod> findJitted(Address section, Address code) const;
   Address jittedStart(Address heap, Address code) const;
   std::optional<CompiledMethod> findReadyToRun(Address info, Address image, Address code);
-  std::optional<std::uint32_t> functionAt(Address info, std::uint64_t rva) const;
+  std::optional<std::uint32_t> functionAt(Address info, Address image, Address code) const;
+  /// Of the code of an entry in a table of functions, whose offsets count from `base`.
+  std::uint32_t lengthOf(Address function, Address base) const;
   const EntryPoints& entryPointsOf(Address info);
 
   const Memory& memory_;
@@ -59,6 +61,9 @@ class CodeMap {
   const std::uint64_t headerFunctions_ = descriptor_.offset("RealCodeHeader", "UnwindInfos");
   /// .NET 10 has it first and does not say so. The runtimes that do say also have the later encoding.
   const std::optional<std::uint64_t> headerDebugInfo_ = descriptor_.findOffset("RealCodeHeader", "DebugInfo");
+
+  const std::uint64_t functionSize_ = descriptor_.sizeOf("RuntimeFunction");
+  const bool functionsHaveEnds_ = functionSize_ > 2 * sizeof(std::uint32_t);
 
   const std::uint64_t moduleReadyToRun_ = descriptor_.offset("Module", "ReadyToRunInfo");
   const std::uint64_t infoHeader_ = descriptor_.offset("ReadyToRunInfo", "ReadyToRunHeader");

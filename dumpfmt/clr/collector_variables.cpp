@@ -1,7 +1,6 @@
 #include "dumpfmt/clr/collector_variables.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "dumpfmt/base/cursor.hpp"
 
@@ -25,24 +24,51 @@ bool FinalizationQueue::addReady(const Memory& memory, std::vector<Address>& obj
   return addPointers(memory, ends[kGenerations - 1], ends.back(), objects);
 }
 
-std::optional<CollectorVariables> CollectorVariables::find(const Memory& memory, Address start, Bytes data) {
+Address CollectorVariables::find(const Memory& memory, const MemoryRange& data) {
   constexpr std::uint64_t kMaxGenerationSize = 4096;
   constexpr std::uint64_t kOldest = 2;
-  for (Cursor cursor(data, "the runtime's data"); cursor.remaining() >= sizeof(std::uint64_t);) {
-    const Address record = start + cursor.offset() - offsetof(CollectorVariables, generationCount);
+  constexpr std::uint8_t kKnownVersion = 2;
+  for (Cursor cursor(data.bytes, "the runtime's data"); cursor.remaining() >= sizeof(std::uint64_t);) {
+    const Address record = data.start + cursor.offset() - offsetof(CollectorVariables, generationCount);
     if (cursor.read<std::uint64_t>() != FinalizationQueue::kGenerations) continue;
     const auto variables = memory.read<CollectorVariables>(record);
+    if (variables.majorVersion != kKnownVersion || variables.handleTableMap == Address{}) continue;
     if (variables.generationSize == 0 || variables.generationSize > kMaxGenerationSize) continue;
-    if (memory.read<std::uint32_t>(variables.oldestGeneration) == kOldest) return variables;
+    if (memory.read<std::uint32_t>(variables.oldestGeneration) == kOldest) return record;
   }
-  return std::nullopt;
+  return {};
 }
 
-Address CollectorVariables::pointerOfHeap(const Memory& memory, std::uint32_t heap, Address variable,
-                                          std::size_t member) const {
-  if (!isServer(memory)) return memory.pointer(variable);
-  const auto offset = memory.read<std::uint32_t>(offsetsInServerHeap + member * sizeof(std::uint32_t));
-  return memory.pointer(memory.pointer(memory.pointer(heaps) + heap * sizeof(Address)) + offset);
+CollectorVariables::Bookkeeping CollectorVariables::readBookkeeping(const Memory& memory) const {
+  constexpr std::uint64_t kBounds = 24;
+  constexpr int kBitsPerCardByte = 11;
+  const Address header = memory.pointer(bookkeeping);
+  const auto [lowest, highest] = memory.read<std::array<Address, 2>>(header + kBounds);
+  return {lowest, highest, header + bookkeepingHeaderSize - (raw(lowest) >> kBitsPerCardByte)};
+}
+
+Address CollectorVariables::addressIn(const Memory& memory, std::uint32_t heap, HeapMember member) const {
+  if (isServer(memory)) {
+    const auto offset = memory.read<std::int32_t>(offsetsInServerHeap + raw(member) * sizeof(std::int32_t));
+    return offset < 0 ? Address{} : memory.pointer(memory.pointer(heaps) + heap * sizeof(Address)) + offset;
+  }
+  switch (member) {
+    case HeapMember::EphemeralEnd:
+      return ephemeralEnd;
+    case HeapMember::EphemeralSegment:
+      return ephemeralSegment;
+    case HeapMember::FinalizationQueue:
+      return finalizationQueue;
+    case HeapMember::LastFailure:
+      return lastFailure;
+    case HeapMember::MarkArray:
+      return markArray;
+    case HeapMember::Generations:
+      return generations;
+    case HeapMember::FreeRegions:
+      return freeRegions;
+  }
+  return {};
 }
 
 std::uint32_t CollectorVariables::countHeaps(const Memory& memory) const {
@@ -50,33 +76,17 @@ std::uint32_t CollectorVariables::countHeaps(const Memory& memory) const {
 }
 
 bool CollectorVariables::hasDatas(const Memory& memory) const {
-  return isServer(memory) && memory.read<std::int32_t>(adaptationMode) == 1;
+  return isServer(memory) && minorVersion >= 4 && memory.read<std::int32_t>(adaptationMode) == 1;
 }
 
 bool CollectorVariables::collectsInBackground(const Memory& memory) const {
   // Only background collections need a mark array.
-  constexpr std::size_t kMarkArrayMember = 12;
-  return pointerOfHeap(memory, 0, markArray, kMarkArrayMember) != Address{};
+  return memory.pointer(addressIn(memory, 0, HeapMember::MarkArray)) != Address{};
 }
 
 FinalizationQueue CollectorVariables::finalizationQueueOf(const Memory& memory, std::uint32_t heap) const {
-  constexpr std::size_t kQueueMember = 2;
-  return memory.read<FinalizationQueue>(pointerOfHeap(memory, heap, finalizationQueue, kQueueMember));
-}
-
-std::uint32_t CollectorVariables::countHandleTables(const Memory& memory) const {
-  // Every handle table starts with the same flags for each type of handle.
-  using TypeFlags = std::array<std::uint32_t, 12>;
-  constexpr std::size_t kMaxProcessors = 1024;
-  // The map starts with its buckets, and the first bucket with its array of tables.
-  const Address tables = memory.pointer(memory.pointer(memory.pointer(handleTableMap)));
-  const auto flags = memory.read<TypeFlags>(memory.pointer(tables));
-  std::set<Address> seen;
-  while (flags != TypeFlags{} && seen.size() < kMaxProcessors) {
-    const Address table = memory.pointer(tables + seen.size() * sizeof(Address));
-    if (memory.read<TypeFlags>(table) != flags || !seen.insert(table).second) break;
-  }
-  return static_cast<std::uint32_t>(seen.size());
+  return memory.read<FinalizationQueue>(
+      memory.pointer(addressIn(memory, heap, HeapMember::FinalizationQueue)));
 }
 
 std::uint64_t CollectorVariables::findHardLimit(const Memory& memory, std::uint64_t reservedBytes) const {

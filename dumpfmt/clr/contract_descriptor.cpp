@@ -1,5 +1,6 @@
 #include "dumpfmt/clr/contract_descriptor.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
@@ -8,12 +9,11 @@
 namespace gcdump {
 namespace {
 
-constexpr std::uint64_t kDescriptorMagic = 0x0043414443434e44;  // "DNCCDAC"
 constexpr std::uint32_t kHasNarrowPointers = 2;
 constexpr std::uint32_t kMaxDescriptorText = 4 << 20;
 
 struct DescriptorHeader {
-  std::uint64_t magic;
+  std::array<char, kDescriptorMagic.size()> magic;
   std::uint32_t flags;
   std::uint32_t textSize;
   Address text;
@@ -35,7 +35,7 @@ std::uint64_t numberIn(const nlohmann::json& value) {
 
 ContractDescriptor::ContractDescriptor(const Memory& memory, Address address) {
   const auto header = memory.read<DescriptorHeader>(address);
-  if (header.magic != kDescriptorMagic || (header.flags & kHasNarrowPointers) != 0) {
+  if (!std::ranges::equal(header.magic, kDescriptorMagic) || (header.flags & kHasNarrowPointers) != 0) {
     throw Error("the runtime has no contract descriptor that we can read");
   }
   std::string text(std::min(header.textSize, kMaxDescriptorText), '\0');
@@ -60,7 +60,11 @@ ContractDescriptor::ContractDescriptor(const Memory& memory, Address address) {
 
 std::optional<std::uint64_t> ContractDescriptor::findOffset(const std::string& type,
                                                             const std::string& field) const {
-  const auto found = values_.find(type + "." + field);
+  return findGlobal(type + "." + field);
+}
+
+std::optional<std::uint64_t> ContractDescriptor::findGlobal(const std::string& name) const {
+  const auto found = values_.find(name);
   return found != values_.end() ? std::optional(found->second) : std::nullopt;
 }
 
@@ -69,11 +73,9 @@ std::uint64_t ContractDescriptor::offset(const std::string& type, const std::str
 }
 
 std::uint64_t ContractDescriptor::global(const std::string& name) const {
-  const auto found = values_.find(name);
-  if (found == values_.end()) {
-    throw Error("this runtime is not supported: its contract descriptor lacks " + name);
-  }
-  return found->second;
+  const auto value = findGlobal(name);
+  if (!value) throw Error("this runtime is not supported: its contract descriptor lacks " + name);
+  return *value;
 }
 
 }  // namespace gcdump

@@ -1,26 +1,18 @@
 #include "dumpfmt/clr/contract_loader.hpp"
 
 #include <algorithm>
-#include <unordered_set>
 
+#include "dumpfmt/clr/link_guard.hpp"
 #include "dumpfmt/clr/method_table.hpp"
 
 namespace gcdump {
 namespace {
 
 constexpr std::uint32_t kIsEmitted = 0x40;
-/// A hash table's array starts with its length, a link to its successor during a resize, and an end marker.
-constexpr std::uint64_t kBucketHeaderWords = 3;
+/// A hash table's array starts with its length and a link to its successor during a resize. From .NET 9 on
+/// the chains' end marker follows, which reads as an empty bucket.
+constexpr std::uint64_t kBucketHeaderWords = 2;
 constexpr std::uint64_t kEndOfChain = 1, kEntryFlags = 1, kTypeDescTag = 2;
-
-/// Tells when a linked list ends, or in damaged memory, comes back on itself.
-class LinkGuard {
- public:
-  bool enters(Address node) { return node != Address{} && seen_.insert(node).second; }
-
- private:
-  std::unordered_set<Address> seen_;
-};
 
 }  // namespace
 
@@ -53,14 +45,37 @@ std::vector<Address> ContractLoader::assemblies() const {
 }
 
 RuntimeModule ContractLoader::describe(Address module) const {
-  const Address saved = memory_.pointer(module + moduleMetadata_);
-  return {
-      .address = module,
-      .image = memory_.pointer(module + moduleBase_),
-      .metadata = memory_.view(saved + metadataBytes_, memory_.read<std::uint32_t>(saved + metadataSize_)),
-      .path = memory_.utf16(memory_.pointer(module + modulePath_)),
-      .isCollectible = isCollectible(module),
-      .isDynamic = (memory_.read<std::uint32_t>(module + moduleFlags_) & kIsEmitted) != 0};
+  RuntimeModule described{.address = module, .isCollectible = isCollectible(module)};
+  descriptor_.isNet8() ? findNet8Contents(described) : findContents(described);
+  std::ranges::replace(described.path, static_cast<char>(separator_), '/');
+  return described;
+}
+
+void ContractLoader::findContents(RuntimeModule& module) const {
+  const Address saved = member(module.address, "Module", "DynamicMetadata");
+  const auto size = memory_.read<std::uint32_t>(saved + descriptor_.offset("DynamicMetadata", "Size"));
+  const auto flags = memory_.read<std::uint32_t>(module.address + descriptor_.offset("Module", "Flags"));
+  module.isDynamic = (flags & kIsEmitted) != 0;
+  module.image = member(module.address, "Module", "Base");
+  module.metadata = memory_.view(saved + descriptor_.offset("DynamicMetadata", "Data"), size);
+  module.path = memory_.utf16(member(module.address, "Module", "Path"));
+}
+
+void ContractLoader::findNet8Contents(RuntimeModule& module) const {
+  const Address assembly = memory_.pointer(module.address + moduleAssembly_);
+  module.isDynamic = memory_.read<std::uint8_t>(assembly + descriptor_.offset("Assembly", "IsDynamic")) != 0;
+  if (module.isDynamic) {
+    const Address buffer = member(module.address, "ReflectionModule", "DynamicMetadata");
+    module.metadata = memory_.view(member(buffer, "SBuffer", "Data"), memory_.read<std::uint32_t>(buffer));
+    return;
+  }
+  const Address file = member(member(module.address, "Module", "PEAssembly"), "PEAssembly", "PEImage");
+  module.image = member(member(file, "PEImage", "LoadedImageLayout"), "PEImageLayout", "Base");
+  module.path = memory_.utf16(member(file, "PEImage", "Path"));
+}
+
+Address ContractLoader::member(Address record, const char* type, const char* field) const {
+  return memory_.pointer(record + descriptor_.offset(type, field));
 }
 
 bool ContractLoader::isCollectible(Address module) const {
@@ -93,8 +108,9 @@ void ContractLoader::addInstantiations(Address module, std::vector<Address>& typ
   LinkGuard guard;
   Address buckets = memory_.pointer(table + hashBuckets_);
   for (; guard.enters(buckets); buckets = memory_.pointer(buckets + kPointerSize)) {
-    const auto count = memory_.read<std::uint32_t>(buckets);
-    for (Address entry : memory_.array<Address>(buckets + kBucketHeaderWords * kPointerSize, count)) {
+    const Address first = buckets + kBucketHeaderWords * kPointerSize;
+    const auto count = memory_.read<std::uint32_t>(buckets) + (raw(memory_.pointer(first)) & kEndOfChain);
+    for (Address entry : memory_.array<Address>(first, count)) {
       for (; (raw(entry) & kEndOfChain) == 0 && guard.enters(entry);
            entry = memory_.pointer(entry + entryNext_)) {
         const auto handle = memory_.read<std::uint64_t>(entry + entryValue_) & ~kEntryFlags;

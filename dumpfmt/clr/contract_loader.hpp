@@ -20,6 +20,10 @@ class ContractLoader {
  private:
   std::vector<Address> assemblies() const;
   RuntimeModule describe(Address module) const;
+  /// Each finds a module's image and path, or its metadata if it was emitted.
+  void findContents(RuntimeModule& module) const;
+  void findNet8Contents(RuntimeModule& module) const;
+  Address member(Address record, const char* type, const char* field) const;
   bool isCollectible(Address module) const;
   void addDefinedTypes(Address module, std::vector<Address>& types) const;
   void addInstantiations(Address module, std::vector<Address>& types) const;
@@ -29,7 +33,7 @@ class ContractLoader {
 
   const Address appDomain_ = memory_.pointer(Address{descriptor_.global("AppDomain")});
   const std::uint64_t rootAssembly_ = descriptor_.offset("AppDomain", "RootAssembly");
-  /// .NET 10 lists wrappers, each of which starts with a pointer to its assembly.
+  /// Up to .NET 10 it lists wrappers, each of which starts with a pointer to its assembly.
   const bool listsWrappers_ = descriptor_.findOffset("AppDomain", "DomainAssemblyList").has_value();
   const std::uint64_t assemblyList_ =
       descriptor_.offset("AppDomain", listsWrappers_ ? "DomainAssemblyList" : "AssemblyList");
@@ -42,13 +46,8 @@ class ContractLoader {
   const std::uint64_t assemblyModule_ = descriptor_.offset("Assembly", "Module");
   const std::uint64_t assemblyIsCollectible_ = descriptor_.offset("Assembly", "IsCollectible");
   const std::uint64_t moduleAssembly_ = descriptor_.offset("Module", "Assembly");
-  const std::uint64_t moduleBase_ = descriptor_.offset("Module", "Base");
-  const std::uint64_t moduleFlags_ = descriptor_.offset("Module", "Flags");
-  const std::uint64_t modulePath_ = descriptor_.offset("Module", "Path");
   const std::uint64_t moduleAllocator_ = descriptor_.offset("Module", "LoaderAllocator");
-  const std::uint64_t moduleMetadata_ = descriptor_.offset("Module", "DynamicMetadata");
-  const std::uint64_t metadataSize_ = descriptor_.offset("DynamicMetadata", "Size");
-  const std::uint64_t metadataBytes_ = descriptor_.offset("DynamicMetadata", "Data");
+  const std::uint64_t separator_ = descriptor_.global("DirectorySeparator");
 
   const std::uint64_t moduleTypeMap_ = descriptor_.offset("Module", "TypeDefToMethodTableMap");
   const std::uint64_t mapItems_ = descriptor_.offset("ModuleLookupMap", "TableData");

@@ -9,7 +9,6 @@ namespace {
 constexpr std::uint16_t kMethodKindMask = 7, kPlainMethod = 0, kDynamicMethod = 7;
 /// Which optional parts follow a MethodDesc, in this order.
 constexpr std::uint16_t kHasOwnSlot = 8, kHasOverrideList = 0x10, kHasCodeSlot = 0x20;
-constexpr std::uint64_t kSlotsPerVtableChunk = 8;
 constexpr int kMaxMethodChunks = 4096;
 
 }  // namespace
@@ -28,9 +27,18 @@ std::optional<RuntimeMethod> ContractMethods::describe(Address methodDesc) const
   }
   const std::uint32_t range = memory_.read<std::uint16_t>(chunk + chunkToken_);
   const std::uint32_t remainder = memory_.read<std::uint16_t>(methodDesc + methodToken_);
-  method.token = makeToken(metadata::Table::MethodDef,
-                           range << remainderBits_ | (remainder & ((1U << remainderBits_) - 1)));
+  // Both words have flags above their part of the row.
+  const std::uint32_t row = range << remainderBits_ | (remainder & ((1U << remainderBits_) - 1));
+  method.token = makeToken(metadata::Table::MethodDef, row & 0xff'ffff);
   return method;
+}
+
+std::uint64_t ContractMethods::readPrecodeDistance() const {
+  const auto metadata = descriptor_.findGlobal("PlatformMetadata");
+  if (!metadata) return descriptor_.global("StubCodePageSize");
+  return memory_.read<std::uint32_t>(Address{*metadata} +
+                                     descriptor_.offset("PlatformMetadata", "PrecodeMachineDescriptor") +
+                                     descriptor_.offset("PrecodeMachineDescriptor", "StubCodePageSize"));
 }
 
 // Cores may lack a precode's instructions, so its kind is told from its data: only one reading is a method.
@@ -80,7 +88,8 @@ Address ContractMethods::findMethod(Address methodTable, std::uint32_t token) co
 }
 
 std::vector<Address> ContractMethods::entryPointsOf(Address methodTable, Address methodDesc) const {
-  const Address versions = memory_.pointer(memory_.pointer(methodDesc + methodCodeData_) + codeVersions_);
+  const Address codeData = methodCodeData_ ? memory_.pointer(methodDesc + *methodCodeData_) : Address{};
+  const Address versions = memory_.pointer(codeData + codeVersions_);
   std::vector entryPoints = {memory_.pointer(memory_.pointer(versions + newestVersion_) + versionCode_)};
   const auto flags = memory_.read<std::uint16_t>(methodDesc + methodFlags_);
   Address part = methodDesc + methodSize_;

@@ -18,6 +18,7 @@ class ContractMethods {
   std::optional<std::uint32_t> ilOffsetAt(Address returnAddress);
 
  private:
+  std::uint64_t readPrecodeDistance() const;
   Address findMethod(Address methodTable, std::uint32_t token) const;
   /// Addresses that may lie in a method's compiled code, the likeliest to be in use first.
   std::vector<Address> entryPointsOf(Address methodTable, Address methodDesc) const;
@@ -33,7 +34,6 @@ class ContractMethods {
   const std::uint64_t methodSlot_ = descriptor_.offset("MethodDesc", "Slot");
   const std::uint64_t methodFlags_ = descriptor_.offset("MethodDesc", "Flags");
   const std::uint64_t methodToken_ = descriptor_.offset("MethodDesc", "Flags3AndTokenRemainder");
-  const std::uint64_t methodCodeData_ = descriptor_.offset("MethodDesc", "CodeData");
   const std::uint64_t dynamicName_ = descriptor_.offset("DynamicMethodDesc", "MethodName");
   const std::uint64_t overrideListSize_ = descriptor_.sizeOf("MethodImpl");
   const std::uint64_t typeSize_ = descriptor_.sizeOf("MethodTable");
@@ -44,16 +44,15 @@ class ContractMethods {
   const std::uint64_t chunkLastIndex_ = descriptor_.offset("MethodDescChunk", "Size");
   const std::uint64_t chunkToken_ = descriptor_.offset("MethodDescChunk", "FlagsAndTokenRange");
 
+  /// .NET 8 keeps the versions of a method's code in a table that we do not read.
+  const std::optional<std::uint64_t> methodCodeData_ = descriptor_.findOffset("MethodDesc", "CodeData");
   const std::uint64_t codeVersions_ = descriptor_.offset("MethodDescCodeData", "VersioningState");
   const std::uint64_t newestVersion_ =
       descriptor_.offset("MethodDescVersioningState", "NativeCodeVersionNode");
   const std::uint64_t versionCode_ = descriptor_.offset("NativeCodeVersionNode", "NativeCode");
 
   /// A precode's data lies this far after its code.
-  const std::uint64_t precodeDistance_ =
-      memory_.read<std::uint32_t>(Address{descriptor_.global("PlatformMetadata")} +
-                                  descriptor_.offset("PlatformMetadata", "PrecodeMachineDescriptor") +
-                                  descriptor_.offset("PrecodeMachineDescriptor", "StubCodePageSize"));
+  const std::uint64_t precodeDistance_ = readPrecodeDistance();
   const std::uint64_t fixupMethod_ = descriptor_.offset("FixupPrecodeData", "MethodDesc");
   const std::uint64_t stubArgument_ = descriptor_.offset("StubPrecodeData", "SecretParam");
   const std::uint64_t returnBufferMethod_ = descriptor_.offset("ThisPtrRetBufPrecodeData", "MethodDesc");

@@ -105,6 +105,16 @@ std::uint64_t Memory::copy(Address address, std::span<std::byte> into) const {
   return found;
 }
 
+std::vector<MemoryRange> Memory::within(Address start, Address end) const {
+  std::vector<MemoryRange> parts;
+  auto range = std::ranges::upper_bound(ranges_, start, {}, &MemoryRange::end);
+  for (; start < end && range != ranges_.end() && range->start < end; ++range) {
+    const Address first = std::max(start, range->start);
+    parts.push_back({first, range->bytes.subspan(first - range->start, std::min(end, range->end()) - first)});
+  }
+  return parts;
+}
+
 std::string Memory::utf8(Address address) const {
   const std::string_view text = asText(from(address)).substr(0, kMaxTextLength);
   return std::string(text.substr(0, text.find('\0')));

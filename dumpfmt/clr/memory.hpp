@@ -58,6 +58,8 @@ class Memory {
   std::string utf8(Address address) const;
   std::string utf16(Address address) const;
 
+  /// The parts of `[start, end)` that are there, ascending.
+  std::vector<MemoryRange> within(Address start, Address end) const;
   /// Ascending and disjoint.
   const std::vector<MemoryRange>& ranges() const { return ranges_; }
 

@@ -13,6 +13,7 @@ namespace gcdump {
 inline constexpr std::uint32_t kPointerSize = 8;
 /// An object's size counts the header before its address, and no object is smaller than kMinObjectSize.
 inline constexpr std::uint32_t kObjectHeaderSize = 8, kMinObjectSize = 24;
+inline constexpr std::uint64_t kSlotsPerVtableChunk = 8;
 
 struct MethodTableHead {
   std::uint32_t flags = 0;

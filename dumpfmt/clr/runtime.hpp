@@ -17,7 +17,7 @@ struct RuntimeModule {
   /// Where its PE image starts; null for a dynamic module. Flat and mapped images are told apart by content.
   Address image{};
   Bytes metadata;    ///< May stay empty when the image has it.
-  std::string path;  ///< Only used to find a PDB.
+  std::string path;  ///< With forward slashes. Only used to find a PDB and a deps file.
   bool isCollectible = false;
   bool isDynamic = false;
 };
@@ -32,10 +32,8 @@ struct RuntimeType {
   Address parent{};
   /// The type handles of an instantiation, or the one element type of an array, pointer or byref.
   std::vector<Address> arguments;
-  std::uint32_t rank = 0;  ///< Of Shape::Array.
-  /// A collectible type sets one of these: its native LoaderAllocator, or the managed object for that.
-  Address loaderAllocator{};
-  Address loaderObject{};
+  std::uint32_t rank = 0;     ///< Of Shape::Array.
+  Address loaderAllocator{};  ///< Only of a collectible type.
 };
 
 struct RuntimeField {
@@ -46,7 +44,6 @@ struct RuntimeField {
   std::uint32_t offset = 0;
   std::uint8_t elementType = 0;
   Storage storage = Storage::Instance;
-  Address structType{};  ///< Optional: a MethodTable with the layout of an embedded struct.
 };
 
 struct RuntimeMethod {

@@ -169,14 +169,12 @@ const LoadedField* TypeSystem::findField(const LoadedType& type, std::string_vie
 
 /// The runtime loads a struct before any type that embeds it, but for generic ones only in their shared form.
 const LoadedType* TypeSystem::layoutOf(const LoadedField& field, const LoadedType& owner) {
-  const LoadedType* given = find(field.structType);
-  if (given != nullptr && given->name->layoutKey == field.type->layoutKey) return given;
   nameStructsLike(field.type->layoutKey);
   // Assemblies may each have a struct of the same name.
   const auto [first, last] = structsByLayout_.equal_range(field.type->layoutKey);
   const auto own =
       std::find_if(first, last, [&](const auto& entry) { return entry.second->module == owner.module; });
-  if (first == last) return given;
+  if (first == last) return nullptr;
   return (own != last ? own : first)->second;
 }
 

@@ -28,9 +28,7 @@ struct LoadedType {
   bool lacksMetadata = false;
 
   const metadata::Definitions& definitions() const { return module->definitions; }
-  bool isCollectible() const {
-    return runtime.loaderAllocator != Address{} || runtime.loaderObject != Address{};
-  }
+  bool isCollectible() const { return runtime.loaderAllocator != Address{}; }
   /// Whether it is the type of that name, or an instantiation of it.
   bool isNamed(std::string_view nameWithoutArguments) const;
 };

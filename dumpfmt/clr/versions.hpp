@@ -9,6 +9,8 @@ namespace gcdump {
 inline constexpr int kOldestReadableMajor = 8;
 /// Earlier runtimes describe too little of themselves, or nothing.
 inline constexpr int kFirstSelfDescribingMajor = 10;
+/// Later ones are read only through their own description.
+inline constexpr int kNewestBuiltInMajor = 11;
 
 /// A version that the recorder serves, and the version of the interface that its own collector reports.
 struct RecordableRuntime {

@@ -46,6 +46,8 @@ struct Root {
   MethodId method = kNone<MethodId>;
   bool isInterior = false;
   bool isPinned = false;
+  /// Of a stack root: a word that looks like a reference, found without the runtime's help. It may be stale.
+  bool isConservative = false;
 
   static void describe(auto& table) {
     table.member("kind", &Root::kind);
@@ -57,6 +59,7 @@ struct Root {
     table.member("method", &Root::method);
     table.member("is_interior", &Root::isInterior);
     table.member("is_pinned", &Root::isPinned);
+    table.member("is_conservative", &Root::isConservative);
   }
 };
 

@@ -11,8 +11,11 @@
 
 namespace gcdump {
 
+/// In place of a folder: read a core with no file of the runtime or the application.
+inline constexpr std::string_view kNoRuntimeFiles = "none";
+
 struct ImportOptions {
-  /// More folders in which to look for the runtime that a core needs.
+  /// More folders in which to look for a core's runtime and assemblies.
   std::vector<std::string> runtimeFolders;
 };
 

@@ -46,10 +46,13 @@ def clrmd_command(*arguments: object) -> list[object]:
     return ["dotnet", build("tests/oracle"), *arguments]
 
 
-def clrmd(core: Path, more_roots: Iterable[int] = ()) -> Any:
+def clrmd(core: Path, more_roots: Iterable[int] = (), holders: bool = False) -> Any:
     """What ClrMD finds in a core. Addresses are in hex. Objects in `more_roots` count as live.
 
     `types`: `method_table`, `name`, `count`, `bytes`, `live_count` and `live_bytes` of each type.
     `threads`: each thread's `os_id`, and the objects of its stack `roots`.
+    `is_sound`: whether it could walk the whole heap.
+    With `holders`, `statics` and `handles`: the `slot` and `address` of each as numbers, and its `name`.
     """
-    return json.loads(run(*clrmd_command(core, *(f"--root={address:x}" for address in more_roots))).stdout)
+    options = [f"--root={address:x}" for address in more_roots] + ["--holders"] * holders
+    return json.loads(run(*clrmd_command(core, *options)).stdout)

@@ -7,7 +7,7 @@ import subprocess
 import holder
 import pytest
 import runtimes
-from harness import gcdump, run
+from harness import gcdump, report, run
 
 
 def refusal(path, *options, **settings):
@@ -61,21 +61,36 @@ def test_a_cut_core(core, tmp_path):
     assert "cut off after 10000000 bytes" in refusal(tmp_path / "cut")
 
 
-def test_a_missing_runtime_comes_with_a_command_that_gets_it(core, bare_machine):
+def has_exact_stacks(core, *options, **settings):
+    heap = report("heap", "--no-cache", core, *options, **settings)
+    assert heap["warnings"] == []
+    return heap["conservative_roots"] == 0
+
+
+def test_a_missing_runtime_is_no_obstacle(core, bare_machine):
     # The path that the core names holds the right runtime, and must not be used.
-    message = refusal(core, env=bare_machine)
-    assert f".NET {runtimes.NET9}" in message
-    (command,) = [line for line in message.splitlines() if "dotnet restore" in line]
-    run("sh", "-c", command, env={"NUGET_PACKAGES": bare_machine["NUGET_PACKAGES"]})
+    assert not has_exact_stacks(core, env=bare_machine)
     assert "Holder.ByStatic" in gcdump("stat", "--no-cache", core, env=bare_machine).stdout
 
 
 def test_the_runtime_option_takes_a_runtime_or_an_installation_of_the_same_build(core, bare_machine):
     folder = runtimes.folder(runtimes.NET9)
     for given in (folder, folder.parent, folder.parents[2]):
-        gcdump("stat", "--no-cache", core, "--runtime", given, env=bare_machine)
-    assert "build id" in refusal(core, "--runtime", runtimes.folder(runtimes.NET8), env=bare_machine)
+        assert has_exact_stacks(core, "--runtime", given, env=bare_machine)
+    assert not has_exact_stacks(core, "--runtime", runtimes.folder(runtimes.NET8), env=bare_machine)
     assert "is not a folder" in refusal(core, "--runtime", folder / "nowhere")
+
+
+@pytest.mark.parametrize(
+    "claimed, cause", [("8.0.23", "should be"), ("10.0.3", "should be"), ("12.0.3", "newer than this gcdump")]
+)
+def test_a_runtime_that_no_layout_fits(claimed, cause, core, tmp_path):
+    """A core of .NET 9 that claims to be of another version stands in for a build with other offsets."""
+    named = f"/Microsoft.NETCore.App/{runtimes.NET9}/".encode()
+    renamed = named.replace(runtimes.NET9.encode(), claimed.encode())
+    (tmp_path / "core").write_bytes(core.read_bytes().replace(named, renamed))
+    message = refusal(tmp_path / "core")
+    assert f"(.NET {claimed})" in message and cause in message and "dotnet-gcdump" in message
 
 
 def plant_dac(folder, fault):
@@ -87,14 +102,15 @@ def plant_dac(folder, fault):
 def test_an_installed_runtime_is_preferred_to_the_code_in_a_given_folder(core, bare_machine, tmp_path):
     plant_dac(tmp_path, "*(volatile int*)0 = 0;")
     installed = {**bare_machine, "DOTNET_ROOT": str(runtimes.folder(runtimes.NET9).parents[2])}
-    gcdump("stat", "--no-cache", core, "--runtime", tmp_path, env=installed)
+    assert has_exact_stacks(core, "--runtime", tmp_path, env=installed)
 
 
 @pytest.mark.parametrize(
     "fault, cause",
     [("*(volatile int*)0 = 0;", "crashed"), pytest.param("for (;;) {}", "hung", marks=pytest.mark.soak)],
 )
-def test_a_failing_dac_is_an_error(fault, cause, core, bare_machine, tmp_path):
+def test_a_failing_dac_costs_only_the_exact_stacks(fault, cause, core, bare_machine, tmp_path):
     plant_dac(tmp_path, fault)
-    message = refusal(core, "--runtime", tmp_path, cwd=tmp_path, env=bare_machine)
-    assert f"debugging library {cause}" in message
+    heap = report("heap", "--no-cache", core, "--runtime", tmp_path, cwd=tmp_path, env=bare_machine)
+    assert f"debugging library {cause}" in heap["warnings"][0]
+    assert heap["conservative_roots"] > 0

@@ -38,6 +38,7 @@ HOLDERS = {
     "ByGenericStatic": ["Holder.Cache<System.Int32>.Value", "Holder.Cache<System.String>.Value"],
     "ByThreadStatic": ["Holder.Program.Local"],
     "ByGenericThreadStatic": ["Holder.Cache<System.Int32>.Local"],
+    "ByEmittedStatic": ["Holder.Emitted.Value"],
     "ByStack": ["Holder.Program.Hold"],
 }
 
@@ -89,7 +90,9 @@ def test_roots_are_named(core):
         paths = json.dumps(report("gcroot", "--type", f"Holder.{type_name}", core)["paths"])
         assert [name for name in names if name not in paths] == [], paths
     query = "SELECT name FROM roots WHERE kind LIKE 'collectible%'"
-    assert "Holder.Plugin.Value" in gcdump("sql", "-e", query, core).stdout
+    collectible = gcdump("sql", "-e", query, core).stdout
+    for name in ("Holder.Plugin.Value", "Holder.Plugin.Local", "Holder.Cache<System.Int64>.Value"):
+        assert name in collectible
 
 
 def test_the_collectors_state_is_read(core, setup):

@@ -13,7 +13,12 @@ internal sealed class HeapGraph
 
     public HeapGraph(ClrHeap heap, IEnumerable<ulong> moreRoots)
     {
-        _objects.AddRange(heap.EnumerateObjects().Where(item => item.IsValid && !item.IsFree));
+        foreach (ClrObject item in heap.EnumerateObjects())
+        {
+            IsWhole &= item.IsValid;
+            if (item.IsValid && !item.IsFree)
+                _objects.Add(item);
+        }
         _indexOf = new Dictionary<ulong, int>(_objects.Count);
         for (int index = 0; index < _objects.Count; index++)
             _indexOf.Add(_objects[index].Address, index);
@@ -32,6 +37,9 @@ internal sealed class HeapGraph
         _isLive = new bool[_objects.Count];
         Search(Roots(heap).Concat(moreRoots));
     }
+
+    /// <summary>False if ClrMD gave up on a part of the heap, as it does at a half-made object.</summary>
+    public bool IsWhole { get; } = true;
 
     public int References => _targets.Count;
 

@@ -10,12 +10,13 @@ const string RootOption = "--root=";
 string[] cores = [.. args.Where(argument => !argument.StartsWith("--"))];
 if (cores.Length == 0)
 {
-    Console.Error.WriteLine($"usage: dotnet Oracle.dll [--mapped] [{RootOption}HEX]... CORE...");
+    Console.Error.WriteLine($"usage: dotnet Oracle.dll [--mapped] [--holders] [{RootOption}HEX]... CORE...");
     return 2;
 }
 
 // ClrMD's other reader is quicker than its default, and takes more memory.
 bool mapped = args.Contains("--mapped");
+bool listsHolders = args.Contains("--holders");
 ulong[] moreRoots =
 [
     .. args.Where(argument => argument.StartsWith(RootOption))
@@ -23,10 +24,10 @@ ulong[] moreRoots =
 ];
 var format = new JsonSerializerOptions { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower };
 foreach (string core in cores)
-    Console.WriteLine(JsonSerializer.Serialize(Census(core, mapped, moreRoots), format));
+    Console.WriteLine(JsonSerializer.Serialize(Census(core, mapped, listsHolders, moreRoots), format));
 return 0;
 
-static object Census(string core, bool mapped, ulong[] moreRoots)
+static object Census(string core, bool mapped, bool listsHolders, ulong[] moreRoots)
 {
     using DataTarget target = DataTarget.LoadDump(
         core,
@@ -40,6 +41,9 @@ static object Census(string core, bool mapped, ulong[] moreRoots)
     return new
     {
         graph.References,
+        IsSound = runtime.Heap.CanWalkHeap && graph.IsWhole,
+        Statics = listsHolders ? Holders.Statics(runtime).ToList() : null,
+        Handles = listsHolders ? Holders.Handles(runtime).ToList() : null,
         Types = graph.TotalsByType().ToList(),
         Threads = runtime
             .Threads.Where(thread => thread.IsAlive)

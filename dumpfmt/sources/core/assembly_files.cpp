@@ -97,7 +97,10 @@ bool holdsHeader(const ProcessImage& core, const Mappings& mappings) {
 }  // namespace
 
 AssemblyFiles findAssemblies(const ProcessImage& core, const LoadedRuntime& loaded,
-                             const RuntimeFiles& runtime, const std::vector<std::string>& folders) {
+                             const std::vector<std::string>& runtimeFolders,
+                             const std::vector<std::string>& folders) {
+  // A minidump lists modules as they were loaded, not as they are in their files.
+  if (core.target.os == Os::Windows) return {};
   std::map<std::string_view, Mappings> assemblies;
   for (const FileMapping& mapping : core.mappings) {
     if (mapping.path.ends_with(".dll")) assemblies[mapping.path].push_back(mapping);
@@ -110,7 +113,7 @@ AssemblyFiles findAssemblies(const ProcessImage& core, const LoadedRuntime& load
   std::map<const Mappings*, std::string_view> wanted;
   for (const auto& [path, mappings] : assemblies) {
     const std::string_view name = mappings.front().fileName();
-    const File ownFile = findIn(runtime.assemblyFolders, name);
+    const File ownFile = findIn(runtimeFolders, name);
     if (ownFile && isSharedRuntime && mappings.front().folder() == loaded.image.folder()) {
       addFile(ownFile, mappings, found);
     } else if (!holdsHeader(core, mappings)) {

@@ -17,9 +17,10 @@ struct AssemblyFiles {
   std::vector<std::string> missing;
 };
 
-/// The runtime's own assemblies come from `runtime`. Others are looked for only if the core lacks them: in
-/// `folders`, then where the process had them.
+/// The runtime's own assemblies come from `runtimeFolders`, which hold the same build. Others are looked for
+/// only if the core lacks them: in `folders`, then where the process had them.
 AssemblyFiles findAssemblies(const ProcessImage& core, const LoadedRuntime& loaded,
-                             const RuntimeFiles& runtime, const std::vector<std::string>& folders);
+                             const std::vector<std::string>& runtimeFolders,
+                             const std::vector<std::string>& folders);
 
 }  // namespace gcdump

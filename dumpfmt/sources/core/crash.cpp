@@ -2,9 +2,6 @@
 
 #include <set>
 
-#include "dumpfmt/sources/dac/collector_state.hpp"
-#include "dumpfmt/sources/dac/roots.hpp"
-
 namespace gcdump {
 namespace {
 
@@ -32,16 +29,14 @@ bool holdsOutOfMemory(const Snapshot& snapshot, std::vector<ObjectId> pending) {
 
 }  // namespace
 
-void describeCrash(const ProcessImage& core, DacProcess& dac, Snapshot& snapshot) {
+void explainCrash(std::span<const StoppedThread> threads, bool hasCollectorFailed, Snapshot& snapshot) {
   ProcessInfo& process = snapshot.process;
-  process.hasCrashed = core.hasCrashed;
-  if (!process.hasCrashed) return;
   // Of every thread: with no memory left, the one that gives up first may be busy with something else.
   std::vector<ObjectId> thrown;
-  for (const ManagedThread& thread : readThreads(dac)) thrown.push_back(snapshot.objectAt(thread.exception));
+  for (const StoppedThread& thread : threads) thrown.push_back(snapshot.objectAt(thread.exception));
   if (!holdsOutOfMemory(snapshot, std::move(thrown))) return;
   // The exception also stands for a failed malloc, and for an array of impossible length.
-  const bool isAtLimit = process.heapHardLimit != 0 && hasCollectorFailed(dac);
+  const bool isAtLimit = process.heapHardLimit != 0 && hasCollectorFailed;
   process.memoryEnd = isAtLimit ? MemoryEnd::HeapLimit : MemoryEnd::Machine;
   process.memoryEndLimit = isAtLimit ? process.heapHardLimit : 0;
 }

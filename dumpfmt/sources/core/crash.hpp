@@ -1,12 +1,13 @@
 // What a core tells of how its process ended.
 #pragma once
 
+#include "dumpfmt/clr/contract_threads.hpp"
 #include "dumpfmt/model/snapshot.hpp"
-#include "dumpfmt/sources/dac/dac_process.hpp"
 
 namespace gcdump {
 
-/// Sets `hasCrashed`, and `memoryEnd` if an OutOfMemoryException was on its way. For after the heap's walk.
-void describeCrash(const ProcessImage& core, DacProcess& dac, Snapshot& snapshot);
+/// For the snapshot of a crash, after the heap's walk: sets `memoryEnd` if an OutOfMemoryException was on its
+/// way.
+void explainCrash(std::span<const StoppedThread> threads, bool hasCollectorFailed, Snapshot& snapshot);
 
 }  // namespace gcdump

@@ -2,44 +2,96 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 #include "dumpfmt/capture/capture.hpp"
+#include "dumpfmt/capture/collector_state.hpp"
 #include "dumpfmt/capture/write_barrier.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
-#include "dumpfmt/clr/versions.hpp"
+#include "dumpfmt/clr/runtime_layout.hpp"
 #include "dumpfmt/native/native_capture.hpp"
 #include "dumpfmt/protocol/settings.hpp"
 #include "dumpfmt/sources/core/assembly_files.hpp"
 #include "dumpfmt/sources/core/core_mappings.hpp"
 #include "dumpfmt/sources/core/crash.hpp"
 #include "dumpfmt/sources/core/library_image.hpp"
+#include "dumpfmt/sources/core/stack_scan.hpp"
 #include "dumpfmt/sources/core/untouched_pages.hpp"
-#include "dumpfmt/sources/dac/collector_state.hpp"
-#include "dumpfmt/sources/dac/dac_runtime.hpp"
-#include "dumpfmt/sources/dac/roots.hpp"
-#include "dumpfmt/sources/image/elf.hpp"
+#include "dumpfmt/sources/dac/exact_stacks.hpp"
 
 namespace gcdump {
 namespace {
 
-/// The process's address space: the core, and behind it the files that it leaves out.
+/// The process's address space: the core, and behind it whichever of the files that it leaves out are at
+/// hand.
 struct AddressSpace {
-  AddressSpace(const ProcessImage& core, const LoadedRuntime& loaded, const ImportOptions& options)
-      : runtime(findRuntime(loaded.build, options.runtimeFolders)),
-        assemblies(findAssemblies(core, loaded, runtime, options.runtimeFolders)) {
+  AddressSpace(const ProcessImage& core, const LoadedRuntime& loaded, const ImportOptions& options) {
+    const std::vector<std::string>& folders = options.runtimeFolders;
     std::vector<MemoryRange> ranges = core.memory.ranges();
-    ranges.insert(ranges.end(), assemblies.ranges.begin(), assemblies.ranges.end());
-    if (!loaded.isSingleFile()) {
+    if (std::ranges::count(folders, kNoRuntimeFiles) == 0) {
+      runtime = findRuntime(loaded.build, folders).value_or(RuntimeFiles{});
+      assemblies = findAssemblies(core, loaded, runtime.assemblyFolders, folders);
+      ranges.insert(ranges.end(), assemblies.ranges.begin(), assemblies.ranges.end());
+    }
+    if (runtime.library && !loaded.isSingleFile) {
       image.emplace(runtime.library->bytes(), loaded.image.start);
       ranges.insert(ranges.end(), image->ranges().begin(), image->ranges().end());
     }
     memory = Memory(ranges);
   }
 
-  RuntimeFiles runtime;
+  RuntimeFiles runtime;  ///< Empty where they are not.
   AssemblyFiles assemblies;
   std::optional<LibraryImage> image;
   Memory memory;
 };
+
+/// Arm64 systems differ in it, and every mapping starts at a page.
+std::uint64_t pageSizeOf(const ProcessImage& core) {
+  std::uint64_t starts = core.target.cpu == Cpu::Arm64 ? 64 << 10 : 4 << 10;
+  for (const FileMapping& mapping : core.mappings) starts |= raw(mapping.start);
+  return std::uint64_t{1} << std::countr_zero(starts);
+}
+
+RuntimeLayout readLayout(const ProcessImage& core, const LoadedRuntime& loaded, const Memory& memory) try {
+  return findRuntimeLayout(memory, {loaded.image.start, loaded.build.major(), core.target, pageSizeOf(core)});
+} catch (const Error& error) {
+  throw Error(fmt::format(
+      "gcdump cannot make out the runtime in it (.NET {}): {}. Either the dump is damaged or was taken while "
+      "the "
+      "runtime was starting, or this build of .NET is laid out differently from those that gcdump knows. "
+      "From "
+      ".NET 10 on a full dump describes its own runtime: take one with `dotnet-dump collect --type Full`. "
+      "Otherwise take a .gcdump with `dotnet-gcdump collect`",
+      loaded.build.version.empty() ? "of an unknown version" : loaded.build.version, error.what()));
+}
+
+/// Exact where the DAC is at hand and works, and otherwise conservative.
+void readStackRoots(const DacTarget& target, std::span<const StoppedThread> threads, Runtime& runtime,
+                    HeapLayout& layout, Provenance& provenance) {
+  // Each DAC runs only on the platform of its runtime.
+  const bool hasDac = !target.dacPath.empty() && target.core.target == Target{};
+  ExactStacks exact(target);
+  StackScanner scanner(target.core, runtime, layout.regions);
+  int scanned = 0;
+  int lost = 0;
+  for (const StoppedThread& thread : threads) {
+    if (hasDac && exact.addRoots(thread.identity, layout.stackRoots)) continue;
+    ++(scanner.addRoots(thread, layout.stackRoots) ? scanned : lost);
+  }
+  if (hasDac && scanned != 0) {
+    provenance.warnings.push_back(fmt::format(
+        "The stacks of {} of the threads could not be read frame by frame{}. Whatever looks like a "
+        "reference on them counts as one.",
+        scanned, exact.failure().empty() ? "" : ": " + exact.failure()));
+  }
+  if (lost != 0) {
+    provenance.noteLoss(fmt::format("The stacks of {} of the threads could not be read in full, so objects "
+                                    "that only they hold count as garbage.",
+                                    lost),
+                        true);
+  }
+}
 
 void reportMissing(const std::vector<std::string>& assemblies, Provenance& provenance) {
   if (assemblies.empty()) return;
@@ -51,10 +103,11 @@ void reportMissing(const std::vector<std::string>& assemblies, Provenance& prove
                   assemblies.front(), others));
 }
 
-void describeProcess(const MappedFile& file, const ProcessImage& core, const RuntimeBuild& build,
+void describeProcess(const MappedFile& file, const ProcessImage& core, const std::string& version,
                      ProcessInfo& process) {
   process.pid = core.pid;
-  process.runtimeVersion = build.version;
+  process.runtimeVersion = version;
+  process.hasCrashed = core.hasCrashed;
   process.engine = kStockEngine;
   process.cpu = core.target.cpu;
   process.os = core.target.os;
@@ -73,13 +126,6 @@ std::vector<MemoryRange> executableParts(const ProcessImage& core) {
   return parts;
 }
 
-/// Null where only the DAC can tell us about types.
-std::unique_ptr<Runtime> openSelfDescribed(const AddressSpace& space, Address base) {
-  if (!space.image || space.runtime.build.major() < kFirstSelfDescribingMajor) return nullptr;
-  const std::uint64_t offset = findExport(space.runtime.library->bytes(), kContractDescriptorSymbol);
-  return offset == 0 ? nullptr : openContractRuntime(space.memory, base + offset);
-}
-
 }  // namespace
 
 Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOptions& options,
@@ -87,16 +133,22 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   const ProcessImage core = readProcessImage(file->bytes());
   const LoadedRuntime loaded = identifyRuntime(core);
   const AddressSpace space(core, loaded, options);
-  const DacTarget target{core, space.memory, loaded.image.start, space.runtime.dacPath};
-  DacProcess dac(target);
+  const auto [collector, descriptor] = readLayout(core, loaded, space.memory);
+  const auto runtime = openContractRuntime(space.memory, descriptor);
+  const std::vector<StoppedThread> threads = readStoppedThreads(space.memory, descriptor);
 
   Snapshot snapshot;
   snapshot.provenance.source = SourceKind::Core;
-  describeProcess(*file, core, space.runtime.build, snapshot.process);
+  describeProcess(*file, core, loaded.build.version.empty() ? space.runtime.version : loaded.build.version,
+                  snapshot.process);
   reportMissing(space.assemblies.missing, snapshot.provenance);
-  HeapLayout layout;
-  readCollectorState(dac, space.memory, layout, snapshot);
-  readRoots(dac, core, layout, snapshot.provenance);
+  HeapLayout layout{
+      .allocationContexts = {readSharedContext(space.memory, descriptor)},
+      .freeMethodTable = space.memory.pointer(Address{descriptor.global("FreeObjectMethodTable")})};
+  for (const StoppedThread& thread : threads) layout.allocationContexts.push_back(thread.context);
+  readCollectorState(space.memory, collector, layout, snapshot);
+  readStackRoots({core, space.memory, loaded.image.start, space.runtime.dacPath}, threads, *runtime, layout,
+                 snapshot.provenance);
   findWriteBarrier(executableParts(core), layout.cardTable, snapshot.gc);
   layout.release = [&](Address start, Address end) {
     const Bytes read = core.memory.view(start, end - start);
@@ -106,15 +158,9 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   const FilledMemory filled(space.memory, layout);
   native::NativeCapture native(
       {.memory = core.memory, .mappings = mappingsOf(core), .libc = core.target.libc}, layout, snapshot);
-  const CaptureOptions captureOptions{.keepValues = values == Values::Keep, .native = &native};
-  if (const auto runtime = openSelfDescribed(space, loaded.image.start)) {
-    Capture(filled.memory(), *runtime, snapshot).walk(layout, captureOptions);
-  } else {
-    DacRuntime dacRuntime(dac, space.memory, space.runtime.build.major());
-    Capture(filled.memory(), dacRuntime, snapshot).walk(layout, captureOptions);
-    dacRuntime.throwIfFailed();
-  }
-  describeCrash(core, dac, snapshot);
+  Capture(filled.memory(), *runtime, snapshot)
+      .walk(layout, {.keepValues = values == Values::Keep, .native = &native});
+  if (core.hasCrashed) explainCrash(threads, hasCollectorFailed(space.memory, collector), snapshot);
   return snapshot;
 }
 

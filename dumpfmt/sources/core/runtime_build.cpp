@@ -68,16 +68,22 @@ std::optional<LoadedRuntime> findEmbeddedRuntime(const ProcessImage& core) {
     return LoadedRuntime{
         .build = {.buildId = hexDigits(std::span(info.buildId).first(info.buildIdSize)),
                   .version = info.format < 2 ? "" : productVersion(version[0], version[1], version[2])},
-        .image = *program};
+        .image = *program,
+        .isSingleFile = true};
   }
   return std::nullopt;
 }
 
 LoadedRuntime findLoadedRuntime(const ProcessImage& core) {
-  if (const FileMapping* library = core.findMapping(kRuntimeLibrary)) {
+  constexpr std::uint64_t kPageSize = 4096;
+  const bool isWindows = core.target.os == Os::Windows;
+  if (const FileMapping* library = core.findMapping(isWindows ? "coreclr.dll" : kRuntimeLibrary)) {
     std::string version = versionInRuntimePath(library->path);
+    if (const auto& file = library->fileVersion; version.empty())
+      version = file[0] != 0 ? productVersion(file[0], file[1], file[2]) : versionInCoreLib(core);
     return {.build = {.buildId = readBuildId(core.memory.from(library->start)),
-                      .version = version.empty() ? versionInCoreLib(core) : version},
+                      .firstPage = core.memory.view(library->start, kPageSize),
+                      .version = version},
             .image = *library};
   }
   if (auto embedded = findEmbeddedRuntime(core)) return *embedded;
@@ -93,7 +99,8 @@ LoadedRuntime findLoadedRuntime(const ProcessImage& core) {
 bool holdsPrivateMemory(const ProcessImage& core) {
   const auto last =
       std::find_if(core.mappings.rbegin(), core.mappings.rend(), [](const FileMapping& mapping) {
-        return mapping.fileName() == "libc.so.6" || mapping.fileName().starts_with("libc-2.");
+        const std::string_view name = mapping.fileName();
+        return name == "libc.so.6" || name.starts_with("libc-2.") || name.starts_with("ld-musl-");
       });
   std::vector<std::byte> data(16 << 10);
   return last == core.mappings.rend() || core.memory.copy(last->end, data) > 0;
@@ -121,20 +128,10 @@ std::string productVersion(std::uint64_t major, std::uint64_t minor, std::uint64
   return fmt::format("{}.{}.{}", major, minor, build / 100);
 }
 
-bool isMuslLibrary(std::string_view path) {
-  return path.ends_with("/ld-musl-x86_64.so.1");
-}
-
 void requireSupported(const RuntimeBuild& build) {
   if (build.major() != 0 && build.major() < kOldestReadableMajor) {
     throw Error(fmt::format("the process ran .NET {}, and cores are supported from .NET {} on. {}",
                             build.version, kOldestReadableMajor, kUseGcDump));
-  }
-  if (build.isMusl) {
-    throw Error(
-        fmt::format("the process ran on musl (Alpine Linux), whose runtime's debugging library cannot "
-                    "be loaded here. {}",
-                    kUseGcDump));
   }
 }
 
@@ -144,26 +141,17 @@ LoadedRuntime identifyRuntime(const ProcessImage& core) {
         "the process ran on one of gcdump's own collectors (--engine zero or generational), whose heap "
         "a core does not describe. Take a dump with `gcdump collect` instead");
   }
-  if (core.target.cpu != Cpu::X64) {
-    throw Error(fmt::format("it is from Arm64, and only x64 cores are supported. {}", kUseGcDump));
-  }
   LoadedRuntime runtime = findLoadedRuntime(core);
-  runtime.build.isMusl = core.target.libc == Libc::Musl;
   requireSupported(runtime.build);
   if (!holdsPrivateMemory(core)) {
     throw Error(
         "it is a mini or triage core, which holds no heap. Take another with `dotnet-dump collect "
         "--type Heap`, or set DOTNET_DbgMiniDumpType=2 for crash dumps");
   }
-  if (runtime.isSingleFile() && core.memory.from(core.entryPoint).empty()) {
+  if (runtime.isSingleFile && core.memory.from(core.entryPoint).empty()) {
     throw Error(
         "it is from a single-file application, and leaves out that file. Take another with `dotnet-dump "
         "collect --type Full`, or write 0x3f to /proc/PID/coredump_filter first");
-  }
-  if (runtime.build.buildId.empty()) {
-    throw Error(
-        "it lacks the first page of libcoreclr.so, which tells the runtime's build. Take another with "
-        "`dotnet-dump collect --type Heap`, or set bit 4 of /proc/PID/coredump_filter");
   }
   return runtime;
 }

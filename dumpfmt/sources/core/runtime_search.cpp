@@ -15,7 +15,6 @@ namespace fs = std::filesystem;
 using Folders = std::vector<fs::path>;
 
 constexpr std::string_view kDacLibrary = "libmscordaccore.so";
-constexpr std::string_view kPack = "Microsoft.NETCore.App.Runtime.linux-x64";
 constexpr std::string_view kPackFolder = "microsoft.netcore.app.runtime.linux-x64";
 
 Folders subfolders(const fs::path& folder) {
@@ -58,44 +57,22 @@ std::string versionInLibrary(Bytes library) {
   return productVersion(leadingNumber(numbers[0]), leadingNumber(numbers[1]), leadingNumber(numbers[2]));
 }
 
-RuntimeFiles describeFiles(const fs::path& folder, std::shared_ptr<const MappedFile> library,
-                           RuntimeBuild build) {
-  if (build.version.empty()) build.version = versionInLibrary(library->bytes());
-  requireSupported(build);
-  RuntimeFiles files{.library = std::move(library),
-                     .dacPath = fs::absolute(folder / kDacLibrary),
-                     .assemblyFolders = {folder},
-                     .build = build};
+/// The first page has the library's sizes and the start of its table of symbols.
+bool isSameBuild(Bytes library, const RuntimeBuild& build) {
+  if (!build.buildId.empty()) return readBuildId(library) == build.buildId;
+  return !build.firstPage.empty() && asText(library).starts_with(asText(build.firstPage));
+}
+
+RuntimeFiles describeFiles(const fs::path& folder, const std::shared_ptr<const MappedFile>& library) {
+  RuntimeFiles files{
+      .library = library, .assemblyFolders = {folder}, .version = versionInLibrary(library->bytes())};
+  if (std::error_code error; fs::exists(folder / kDacLibrary, error))
+    files.dacPath = fs::absolute(folder / kDacLibrary);
   if (folder.filename() == "native") {
     for (const fs::path& framework : subfolders(folder / "../lib"))
       files.assemblyFolders.push_back(framework);
   }
   return files;
-}
-
-/// PackageDownload takes any version of a runtime pack, whichever SDK runs it.
-std::string downloadCommand(const std::string& version) {
-  return fmt::format(
-      R"(d=$(mktemp -d) && echo '<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup><TargetFramework>)"
-      R"(net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework></PropertyGroup><ItemGroup>)"
-      R"(<PackageDownload Include="{}" Version="[{}]"/></ItemGroup></Project>' >"$d/get.csproj" && )"
-      R"(dotnet restore "$d/get.csproj")",
-      kPack, version);
-}
-
-std::string explainMissing(const RuntimeBuild& build) {
-  const std::string copy = fmt::format(
-      "copy the folder with {} and {} from the machine or image that ran the "
-      "process, and pass it with --runtime DIR",
-      kRuntimeLibrary, kDacLibrary);
-  if (build.version.empty()) {
-    return fmt::format("it needs the .NET runtime with build id {}, which is not here: {}", build.buildId,
-                       copy);
-  }
-  return fmt::format(
-      "it needs the files of .NET {} (build id {}), which are not here. This gets Microsoft's "
-      "build, and gcdump then finds it:\n  {}\nFor a Linux distribution's own build, {}",
-      build.version, build.buildId, downloadCommand(build.version), copy);
 }
 
 }  // namespace
@@ -122,7 +99,7 @@ std::shared_ptr<const MappedFile> mapIfPresent(const std::string& path) try {
   return nullptr;
 }
 
-RuntimeFiles findRuntime(const RuntimeBuild& build, const std::vector<std::string>& folders) {
+std::optional<RuntimeFiles> findRuntime(const RuntimeBuild& build, const std::vector<std::string>& folders) {
   std::error_code error;
   for (const std::string& folder : folders) {
     if (!fs::is_directory(folder, error)) throw Error(fmt::format("--runtime {} is not a folder", folder));
@@ -130,16 +107,16 @@ RuntimeFiles findRuntime(const RuntimeBuild& build, const std::vector<std::strin
   // A folder may have been given only for its assemblies, so its code is the last resort.
   Folders roots = standardRoots();
   roots.insert(roots.end(), folders.begin(), folders.end());
+  std::optional<RuntimeFiles> found;
   for (const fs::path& root : roots) {
     for (const fs::path& folder : libraryFoldersUnder(root)) {
-      auto library = mapIfPresent(folder / kRuntimeLibrary);
-      if (library && readBuildId(library->bytes()) == build.buildId &&
-          fs::exists(folder / kDacLibrary, error)) {
-        return describeFiles(folder, std::move(library), build);
-      }
+      const auto library = mapIfPresent(folder / kRuntimeLibrary);
+      if (!library || !isSameBuild(library->bytes(), build)) continue;
+      found = describeFiles(folder, library);
+      if (!found->dacPath.empty()) return found;
     }
   }
-  throw Error(explainMissing(build));
+  return found;
 }
 
 }  // namespace gcdump

@@ -1,7 +1,8 @@
-// Finds the files of the runtime that a core needs, in places that this machine's user controls.
+// Finds the files of the runtime that a core is from, in places that this machine's user controls.
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,15 +13,14 @@ namespace gcdump {
 
 struct RuntimeFiles {
   std::shared_ptr<const MappedFile> library;  ///< libcoreclr.so.
-  std::string dacPath;
+  std::string dacPath;                        ///< Empty if there is none beside it.
   /// Where its own assemblies are.
   std::vector<std::string> assemblyFolders;
-  RuntimeBuild build;  ///< With a version, even if the core gave none.
+  std::string version;
 };
 
-/// Looks among the installed runtimes and NuGet's packages, then in `folders`, for the same build id. If
-/// there is none, the Error names the version and a command that gets it.
-RuntimeFiles findRuntime(const RuntimeBuild& build, const std::vector<std::string>& folders);
+/// Looks among the installed runtimes and NuGet's packages, then in `folders`, for the same build.
+std::optional<RuntimeFiles> findRuntime(const RuntimeBuild& build, const std::vector<std::string>& folders);
 
 /// The roots of the dotnet installations that this machine may have, as absolute paths.
 std::vector<std::string> dotnetInstallations();

@@ -94,10 +94,7 @@ std::string DacProcess::exchange(Answerer answerer, Bytes captures) {
   const int status = child_->finish();
   child_.reset();
   const bool isLate = WIFSIGNALED(status) && (WTERMSIG(status) == SIGPROF || WTERMSIG(status) == SIGALRM);
-  throw Error(
-      fmt::format("the runtime's debugging library {} while reading it, so the core is damaged, or {} "
-                  "is not from the same build as the libcoreclr.so beside it",
-                  isLate ? "hung" : "crashed", target_.dacPath));
+  throw Error(fmt::format("the runtime's debugging library {}", isLate ? "hung" : "crashed"));
 }
 
 }  // namespace gcdump

@@ -21,17 +21,6 @@ struct ThreadContext {
 
 }  // namespace
 
-std::optional<CollectorVariables> DacTarget::collectorVariables() const {
-  // The runtime's data ends within this distance of its base.
-  constexpr std::uint64_t kMaxImageSize = 32 << 20;
-  for (const ImageSegment& segment : core.segments) {
-    if (!segment.isWritable || segment.address - runtimeBase > kMaxImageSize) continue;
-    const Bytes data = segment.bytes.first(std::min<std::size_t>(segment.bytes.size(), kMaxImageSize));
-    if (const auto variables = CollectorVariables::find(memory, segment.address, data)) return variables;
-  }
-  return std::nullopt;
-}
-
 sos::Status DataTarget::queryInterface(const sos::Guid& interface, void** result) {
   *result = interface == sos::kUnknown || interface == sos::kDataTarget ? this : nullptr;
   return *result != nullptr ? 0 : kNoInterface;
@@ -61,8 +50,6 @@ sos::Status DataTarget::read(Address address, std::byte* buffer, std::uint32_t s
     std::memcpy(buffer + *done, piece.data(), length);
     *done += length;
   }
-  if (address == pretendedAddress_ && *done == sizeof(pretendedValue_))
-    std::memcpy(buffer, &pretendedValue_, *done);
   return *done > 0 || size == 0 ? 0 : kFailed;
 }
 

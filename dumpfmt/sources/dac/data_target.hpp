@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "dumpfmt/clr/collector_variables.hpp"
 #include "dumpfmt/sources/dac/interfaces.hpp"
 #include "dumpfmt/sources/image/process_image.hpp"
 
@@ -15,8 +14,6 @@ struct DacTarget {
   const Memory& memory;  ///< The core's, and what files on disk add to it.
   Address runtimeBase{};
   std::string dacPath;
-
-  std::optional<CollectorVariables> collectorVariables() const;
 };
 
 /// ICLRDataTarget. The order of the virtual methods is the interface, which has no virtual destructor.
@@ -41,18 +38,10 @@ class DataTarget final {
   virtual sos::Status setThreadContext() { return kNotImplemented; }
   virtual sos::Status request() { return kNotImplemented; }
 
-  /// From now on the number at `address` reads as `value`. A null address ends that.
-  void pretend(Address address, std::uint32_t value) {
-    pretendedAddress_ = address;
-    pretendedValue_ = value;
-  }
-
  private:
   static constexpr auto kNotImplemented = static_cast<sos::Status>(0x80004001);
 
   const DacTarget& target_;
-  Address pretendedAddress_{};
-  std::uint32_t pretendedValue_ = 0;
 };
 
 }  // namespace gcdump

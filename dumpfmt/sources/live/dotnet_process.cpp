@@ -30,7 +30,6 @@ void readMappings(const ProcessView& view, DotnetProcess& process) {
   for (const Mapping& mapping : view.mappings()) {
     const std::string path(withoutDeletedMark(mapping.name));
     if (fileNameOf(path) == kRuntimeLibrary) process.runtimeLibrary = path;
-    process.isMusl |= isMuslLibrary(path);
     if (mapping.permissions.starts_with('r'))
       (mapping.permissions.starts_with("rw") ? process.coreBytes : readOnlyBytes) +=
           mapping.end - mapping.start;

@@ -20,7 +20,6 @@ struct DotnetProcess {
   std::uint64_t residentBytes = 0;
   /// What a core would hold of its memory, resident or not.
   std::uint64_t coreBytes = 0;
-  bool isMusl = false;
 
   // Paths as the process sees them. Put `root()` in front to use them here.
   std::string runtimeLibrary;

@@ -7,7 +7,6 @@
 
 #include "dumpfmt/sources/core/read_core.hpp"
 #include "dumpfmt/sources/core/runtime_search.hpp"
-#include "dumpfmt/sources/image/elf.hpp"
 #include "dumpfmt/sources/live/diagnostics_socket.hpp"
 #include "dumpfmt/sources/live/private_folder.hpp"
 
@@ -27,17 +26,12 @@ bool hasOurPowers(const DotnetProcess& process) {
   return process.user == geteuid() && shares("mnt") && shares("user");
 }
 
-/// Makes sure that the core can be read before the process is disturbed for it.
+/// Refuses a version that cannot be read before the process is disturbed for it.
 ImportOptions locateRuntime(const DotnetProcess& process, ImportOptions options) {
-  RuntimeBuild build{.version = process.runtimeVersion, .isMusl = process.isMusl};
-  requireSupported(build);
-  // Without a library on disk, as for a single-file application, only the core can tell.
-  const auto library = mapIfPresent(process.root() + process.runtimeLibrary);
-  if (!library) return options;
-  if (hasOurPowers(process))
+  requireSupported({.version = process.runtimeVersion});
+  // A single-file application has no library on disk.
+  if (hasOurPowers(process) && mapIfPresent(process.root() + process.runtimeLibrary))
     options.runtimeFolders.push_back(std::filesystem::path(process.runtimeLibrary).parent_path());
-  build.buildId = readBuildId(library->bytes());
-  findRuntime(build, options.runtimeFolders);
   return options;
 }
 

@@ -86,7 +86,7 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
                                         guard.spareBytes() / 2, toAddress(&layer)},
                    layout, snapshot);
   }
-  const auto runtime = openContractRuntime(memory, contractDescriptor);
+  const auto runtime = openContractRuntime(memory, {memory, contractDescriptor});
   std::optional<Capture> capture(std::in_place, memory, *runtime, snapshot);
   fill(snapshot, *capture,
        {.keepValues = values == Values::Keep,

@@ -47,7 +47,7 @@ struct SoundProcess {
     for (const char* name : {"AppDomain", "FinalizerThread", "ThinlockThreadIdDispenser"}) {
       anchors.push_back(memory.pointer(Address{contract.global(name)}));
     }
-    const auto runtime = openContractRuntime(memory, descriptor);
+    const auto runtime = openContractRuntime(memory, contract);
     for (const RuntimeModule& module : runtime->modules())
       anchors.insert(anchors.end(), {module.address, module.image});
     for (const Type& type : snapshot.types) anchors.push_back(type.methodTable);
@@ -152,7 +152,7 @@ void fuzzRuntime(Bytes input) {
   ranges.insert(ranges.end(), kSound.ranges.begin(), kSound.ranges.end());
 
   const Memory memory(ranges);
-  const auto runtime = openContractRuntime(memory, kSound.descriptor);
+  const auto runtime = openContractRuntime(memory, {memory, kSound.descriptor});
   Snapshot snapshot;
   Capture capture(memory, *runtime, snapshot);
   capture.walk(kSound.layout);

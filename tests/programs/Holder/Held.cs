@@ -13,6 +13,12 @@ public sealed class ByGenericThreadStatic;
 
 public sealed class ByCollectibleStatic;
 
+public sealed class ByCollectibleGenericStatic;
+
+public sealed class ByCollectibleThreadStatic;
+
+public sealed class ByEmittedStatic;
+
 public sealed class ByStack;
 
 public sealed class ByStrongHandle;
@@ -47,7 +53,15 @@ public static class Plugin
 {
     public static object? Value;
 
-    public static void Start() => Value = new ByCollectibleStatic();
+    [ThreadStatic]
+    public static object? Local;
+
+    public static void Start()
+    {
+        Value = new ByCollectibleStatic();
+        Cache<long>.Value = new ByCollectibleGenericStatic();
+        Local = new ByCollectibleThreadStatic();
+    }
 }
 
 public sealed class Subscriber : IDisposable

@@ -1,6 +1,8 @@
 // Builds a heap with known contents, prints "ready" and answers each line of input with "done".
 // The line "leak" adds subscribers to a static event.
-//   Holder [idle|queue|crash|out-of-memory|collect|work]
+//   Holder [idle|queue|crash|out-of-memory|collect|work|busy]
+using System.Reflection;
+using System.Reflection.Emit;
 using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -27,6 +29,7 @@ public static class Program
         string mode = arguments.Length > 0 ? arguments[0] : "idle";
         FillStatics();
         FillHandles();
+        EmitStatic();
         StartHoldingThread();
         if (typeof(Plugin).Assembly.Location != "")
             LoadPlugin(); // A single-file application has no file to load.
@@ -43,6 +46,8 @@ public static class Program
             StartCollecting();
         if (mode == "work")
             new Thread(Work) { IsBackground = true }.Start();
+        for (int i = 0; mode == "busy" && i < 3; i++)
+            new Thread(Serve) { IsBackground = true }.Start();
         Console.WriteLine("ready");
         while (Console.ReadLine() is string line)
         {
@@ -99,6 +104,17 @@ public static class Program
             thread.Join();
         }
         _ = new DependentHandle(Items, new ByDependentHandle());
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void EmitStatic()
+    {
+        TypeBuilder builder = AssemblyBuilder
+            .DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.Run)
+            .DefineDynamicModule("Emitted")
+            .DefineType("Holder.Emitted");
+        builder.DefineField("Value", typeof(object), FieldAttributes.Public | FieldAttributes.Static);
+        builder.CreateType().GetField("Value")!.SetValue(null, new ByEmittedStatic());
     }
 
     private static void StartHoldingThread()
@@ -161,6 +177,26 @@ public static class Program
     {
         for (int i = 0; ; i++)
             Chain = new Node(i % 100 == 0 ? null : Chain);
+    }
+
+    /// <summary>Allocates, computes and contends for a lock, with many frames on the stack.</summary>
+    private static void Serve()
+    {
+        for (int request = 0; ; request++)
+        {
+            var orders = Enumerable.Range(request, 50).ToDictionary(id => $"order {id}", id => new int[id % 40]);
+            string answer = string.Join(',', orders.OrderBy(Weigh).Select(order => order.Key));
+            lock (Old)
+                Old[request % 100] = answer;
+        }
+    }
+
+    private static int Weigh(KeyValuePair<string, int[]> order)
+    {
+        int weight = 0;
+        for (int i = 0; i < 1000; i++)
+            weight = (weight * 31) + order.Key[i % order.Key.Length] + order.Value.Length;
+        return weight;
     }
 
     private static void StartCollecting()

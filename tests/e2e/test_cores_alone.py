@@ -1,0 +1,158 @@
+"""With no file of the runtime, a core gives what ClrMD reads from it through the runtime's debugging library.
+
+`./dev e2e -m soak -s tests/e2e/test_cores_alone.py` also prints how much the conservative roots add.
+"""
+
+import json
+import os
+import re
+import sqlite3
+from collections import Counter
+from types import SimpleNamespace
+
+import holder
+import peers
+import pytest
+from harness import GC_MODES, gcdump, report
+from runtimes import NET8, NET9, NET10, NET11
+
+ALONE = ("--runtime", "none")
+# `None` is the installed runtime, a later patch of .NET 10.
+RELEASES = ["8.0.0", NET8, "9.0.4", NET9, NET10, None, NET11]
+QUICK = {
+    (NET8, "workstation", "idle"),
+    (NET8, "server", "busy"),
+    (NET9, "server", "idle"),
+    (NET10, "workstation", "busy"),
+    (NET11, "server", "idle"),
+}
+CASES = [
+    pytest.param(case, id="-".join(map(str, case)), marks=[] if case in QUICK else [pytest.mark.soak])
+    for release in RELEASES
+    for mode in ("workstation", "server")
+    for case in ((release, mode, "idle"), (release, mode, "busy"))
+]
+
+HANDLE_KINDS = {
+    "WeakShort": "weak handle",
+    "WeakLong": "long weak handle",
+    "Strong": "strong handle",
+    "Pinned": "pinned handle",
+    "Dependent": "dependent handle",
+}
+
+
+def core_that_clrmd_can_walk(program, path):
+    """A busy program is at times caught in a collection or an allocation, and ClrMD is then no oracle."""
+    for _ in range(100):
+        truth = peers.clrmd(program.core(path), holders=True)
+        if truth["is_sound"]:
+            return truth
+    pytest.fail("ClrMD could walk none of the cores")
+
+
+@pytest.fixture(scope="module", params=CASES)
+def views(request, tmp_path_factory):
+    version, mode, activity = request.param
+    if mode == "server" and len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("server GC needs two processors")
+    folder = tmp_path_factory.mktemp("alone")
+    core = folder / "core"
+    with holder.start(activity, version=version, env=GC_MODES[mode]) as program:
+        program.wait_for_input()
+        truth = core_that_clrmd_can_walk(program, core)
+    gcdump("convert", core, *ALONE, "-o", folder / "core.sqlite")
+    yield SimpleNamespace(core=core, truth=truth, query=sqlite3.connect(folder / "core.sqlite").execute)
+    core.unlink()
+
+
+def test_every_type_has_the_same_name_count_and_size(views):
+    def outermost(name):
+        return re.split(r"[<`\[]", name.replace("+", "."))[0]
+
+    rows = views.query("SELECT method_table, name, count + dead_count, bytes + dead_bytes FROM types")
+    ours = {table: (outermost(name), count, size) for table, name, count, size in rows if count}
+    assert len(ours) > 100
+    assert ours == {
+        int(row["method_table"], 16): (outermost(row["name"]), row["count"], row["bytes"])
+        for row in views.truth["types"]
+    }
+    assert report("stat", views.core, *ALONE)["warnings"] == []
+
+
+def test_handles_are_the_same(views):
+    ours = Counter(views.query("SELECT slot, address, kind FROM roots WHERE kind LIKE '%handle'"))
+    theirs = Counter(
+        (row["slot"], row["address"], HANDLE_KINDS.get(row["name"], "other weak handle"))
+        for row in views.truth["handles"]
+    )
+    assert len(ours) > 30
+    assert ours == theirs
+
+
+def test_statics_are_the_same(views):
+    rows = views.query(
+        "SELECT slot, address, name, kind FROM roots WHERE kind LIKE '%static' AND thread IS NULL"
+    )
+    ours = {(slot, address): (name, kind) for slot, address, name, kind in rows}
+    theirs = {(row["slot"], row["address"]): row["name"] for row in views.truth["statics"]}
+    assert len(theirs) > 50
+    for place, field in theirs.items():
+        assert place in ours, field
+        assert field.startswith("<") or ours[place][0].endswith(f".{field}")
+    # What ClrMD leaves out: the statics of instantiations and of collectible types, and structs, which are boxed.
+    boxes = {
+        row[0]
+        for row in views.query("SELECT address FROM objects JOIN types USING (type_id) WHERE kind = 'boxed'")
+    }
+    for place in ours.keys() - theirs.keys():
+        name, kind = ours[place]
+        assert "<" in name or kind == "collectible static" or place[1] in boxes, name
+
+
+def test_statics_of_every_kind_hold_what_the_program_put_there(views):
+    rows = views.query(
+        """SELECT roots.name, types.name FROM roots JOIN objects USING (address) JOIN types USING (type_id)
+           WHERE roots.kind LIKE '%static' AND types.name LIKE 'Holder.%' AND roots.name NOT LIKE '%{%'"""
+    )
+    assert {(root.partition(" (")[0], held) for root, held in rows} == {
+        ("static Holder.Program.Boxed", "Holder.Pair"),
+        ("static Holder.Cache<System.Int32>.Value", "Holder.ByGenericStatic"),
+        ("static Holder.Cache<System.String>.Value", "Holder.ByGenericStatic"),
+        ("static Holder.Emitted.Value", "Holder.ByEmittedStatic"),
+        ("thread static Holder.Program.Local", "Holder.ByThreadStatic"),
+        ("thread static Holder.Cache<System.Int32>.Local", "Holder.ByGenericThreadStatic"),
+        ("collectible static Holder.Plugin.Value", "Holder.ByCollectibleStatic"),
+        ("collectible static Holder.Plugin.Local", "Holder.ByCollectibleThreadStatic"),
+        ("collectible static Holder.Cache<System.Int64>.Value", "Holder.ByCollectibleGenericStatic"),
+    }
+
+
+def test_conservative_roots_miss_nothing_and_add_little(views):
+    ours = set(views.query("SELECT thread, address FROM roots WHERE kind = 'stack' AND is_conservative"))
+    objects = {row[0] for row in views.query("SELECT address FROM objects")}
+    exact = {
+        (thread["os_id"], int(root, 16)) for thread in views.truth["threads"] for root in thread["roots"]
+    }
+    assert exact
+    assert {root for root in exact if root[1] in objects} <= ours
+
+    least, most = (report("heap", views.core, *options)["memory"]["live_bytes"] for options in ((), ALONE))
+    print(f"\n{len(ours)} conservative roots for {len(exact)} exact ones add {most - least} to {least} bytes")
+    assert least <= most < least * 1.5
+
+
+def test_conservative_roots_are_marked_and_rank_last(views):
+    def paths_to(name):
+        return json.dumps(report("gcroot", "--type", name, views.core, *ALONE)["paths"])
+
+    assert "(conservative)" in paths_to("Holder.ByStack")
+    # Main's frame has what it has just stored in a static.
+    assert "(conservative)" not in paths_to("Holder.ByCard") + paths_to("Holder.ByThreadStatic")
+    assert "are conservative" in gcdump("heap", views.core, *ALONE).stdout
+
+
+def test_delegates_and_finalizers_have_their_methods(views):
+    findings = {finding["rule"]: finding for finding in report("leaks", views.core, *ALONE)["findings"]}
+    assert "OnChanged" in json.dumps(findings["static-event"])
+    assert findings["empty-finalizer"]["type"] == "Holder.EmptyFinalizer"

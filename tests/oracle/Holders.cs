@@ -1,0 +1,24 @@
+using Microsoft.Diagnostics.Runtime;
+
+namespace Oracle;
+
+/// <summary>A static or a handle, and the object in it. The name is the field's, or the kind of handle.</summary>
+internal sealed record Holder(ulong Slot, ulong Address, string? Name);
+
+internal static class Holders
+{
+    public static IEnumerable<Holder> Handles(ClrRuntime runtime) =>
+        runtime
+            .EnumerateHandles()
+            .Select(handle => new Holder(handle.Address, handle.Object.Address, $"{handle.HandleKind}"));
+
+    /// <summary>Those that hold a reference. ClrMD lists no instantiations, and so none of their statics.</summary>
+    public static IEnumerable<Holder> Statics(ClrRuntime runtime) =>
+        from module in runtime.EnumerateModules()
+        from entry in module.EnumerateTypeDefToMethodTableMap()
+        from field in runtime.GetTypeByMethodTable(entry.MethodTable)?.StaticFields ?? []
+        let slot = field.IsObjectReference ? field.GetAddress(module.AppDomain) : 0
+        let address = slot == 0 ? 0 : runtime.DataTarget.DataReader.ReadPointer(slot)
+        where address != 0
+        select new Holder(slot, address, field.Name);
+}
