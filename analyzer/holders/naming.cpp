@@ -8,6 +8,7 @@
 #include "analyzer/graph/type_traits.hpp"
 #include "analyzer/holders/claims.hpp"
 #include "analyzer/text/source_names.hpp"
+#include "analyzer/text/type_names.hpp"
 
 namespace gcdump {
 namespace {
@@ -21,8 +22,8 @@ constexpr std::uint64_t kMaxReferrersPerOwner = 4;
 
 /// What refers to these depends on what the program is waiting for at the moment.
 bool isInPassing(std::string_view typeName) {
-  return typeName == "System.Threading.ExecutionContext" ||
-         typeName.find("StateMachineBox<") != std::string_view::npos;
+  return typeName == "System.Threading.ExecutionContext" || holdsAsyncCall(typeName) ||
+         typeName.starts_with("System.Runtime.CompilerServices.AsyncHelpers.RuntimeAsyncTask<");
 }
 
 /// Climbs from a holder's owners towards the roots, a step at a time and along all references.

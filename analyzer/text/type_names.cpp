@@ -23,8 +23,13 @@ std::string classNameOf(std::string_view typeName) {
   return plain.substr(plain.rfind('.') + 1);
 }
 
+bool holdsAsyncCall(std::string_view typeName) {
+  return typeName.find("StateMachineBox<") != std::string_view::npos ||
+         typeName.starts_with("System.Runtime.CompilerServices.Continuation<");
+}
+
 std::string suspendedMethodOf(std::string_view typeName) {
-  if (typeName.find("StateMachineBox<") == std::string_view::npos || !typeName.ends_with('>')) return "";
+  if (!holdsAsyncCall(typeName) || !typeName.ends_with('>')) return "";
   // The state machine is the last type argument.
   typeName.remove_suffix(1);
   std::size_t start = typeName.size();
@@ -34,7 +39,7 @@ std::string suspendedMethodOf(std::string_view typeName) {
     depth += static_cast<int>(letter == '>') - static_cast<int>(letter == '<');
   }
   const std::string_view machine = typeName.substr(start);
-  if (machine.empty()) return "";
+  if (machine.empty() || machine == "?") return "";
   // A .gcdump leaves out the class around it.
   return sourceMethodName(machine.starts_with('<') ? "." + std::string(machine) : machine, "MoveNext");
 }

@@ -6,6 +6,9 @@
 
 namespace gcdump {
 
+/// Whether the type keeps the state of an async method, as the compiler or the runtime has suspended it.
+bool holdsAsyncCall(std::string_view typeName);
+
 /// "System.Threading.ThreadLocal.LinkedSlot" of "System.Threading.ThreadLocal<Shop.Order>.LinkedSlot".
 std::string withoutTypeArguments(std::string_view name);
 /// "LinkedSlot" of the same. Some sources lose a nested class's namespace and outer class.

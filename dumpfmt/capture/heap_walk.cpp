@@ -55,6 +55,7 @@ void HeapWalk::addFindings(RangeFindings part, MethodCatalog& methods) {
   }
   appendShifted(snapshot_.details.delegateMethods, delegates, found_.objectCount);
   found_.loaderScouts.insert(found_.loaderScouts.end(), part.loaderScouts.begin(), part.loaderScouts.end());
+  found_.resumePoints.merge(part.resumePoints);
   if (found_.damagedBytes == 0) found_.firstDamage = part.firstDamage;
   found_.damagedBytes += part.damagedBytes;
   found_.objectCount += part.objectCount;
@@ -76,6 +77,12 @@ std::vector<const LoadedType*> HeapWalk::describeObjects(TypeCatalog& catalog) {
     types.push_back(shape.type);
     shape.id = catalog.idOf(*shape.type);
     if (shape.type->isCollectible()) shape.loader = loaders[shape.type->runtime.loaderAllocator];
+  }
+  for (const auto& [methodTable, resumeInfo] : found_.resumePoints) {
+    // It has the code that resumes, and then an address in the method itself.
+    const Address code = types_.memory().pointer(resumeInfo + kPointerSize);
+    TypeShape& shape = shapes_.shapes()[methodTable];
+    shape.idsOfContinuations[resumeInfo] = catalog.idOfContinuation(shape.id, code);
   }
   return types;
 }

@@ -71,6 +71,8 @@ class ObjectFinder {
           id, auxiliary != Address{} ? auxiliary : object.field<Address>(shape.roleOffsets[0]));
     } else if (shape.role == TypeShape::Role::LoaderAllocator) {
       findings_.loaderScouts.emplace_back(address, object.field<Address>(shape.roleOffsets[0]));
+    } else if (shape.role == TypeShape::Role::Continuation) {
+      findings_.resumePoints.emplace(object.methodTable(), object.field<Address>(shape.roleOffsets[0]));
     }
     for (const FactProbe& probe : shape.probes) {
       SparseColumn<std::uint32_t>& column = findings_.facts[raw(probe.fact)];

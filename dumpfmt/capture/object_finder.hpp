@@ -1,6 +1,8 @@
 // The walk's first pass: where objects start, and what must be read from them besides references.
 #pragma once
 
+#include <set>
+
 #include "dumpfmt/capture/heap_layout.hpp"
 #include "dumpfmt/capture/native_pointers.hpp"
 #include "dumpfmt/capture/object_index.hpp"
@@ -20,6 +22,8 @@ struct RangeFindings {
   SparseColumn<Address> delegateCode;
   /// Each managed LoaderAllocator, and the scout that knows its native one.
   std::vector<std::pair<Address, Address>> loaderScouts;
+  /// The MethodTables of continuations, each with the ResumeInfos that its objects have.
+  std::set<std::pair<Address, Address>> resumePoints;
 };
 
 /// Marks the objects of a range in `index`. After damage it goes on from the next two sound objects in a row.

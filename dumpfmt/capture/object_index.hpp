@@ -22,8 +22,8 @@ class ObjectIndex {
   };
 
  public:
-  /// No address of a region may reach it.
-  static constexpr Address kAddressLimit{std::uint64_t{1} << 47};
+  /// No address of a region may reach it. Arm64 has one bit more than x64.
+  static constexpr Address kAddressLimit{std::uint64_t{1} << 48};
   /// The index takes one byte for this many of the heap, and none for the inside of a large object.
   static constexpr std::uint64_t kHeapBytesPerByte = kStartsPerWord * kPointerSize / sizeof(Word);
 

@@ -60,8 +60,10 @@ ScannedSlice ReferenceScanner::list(const HeapSlice& source) {
   auto dependent = std::ranges::lower_bound(dependents_, source.start, {}, &DependentEdge::key);
   const auto listPart = [&](Address address, const ArrayPart& part) __attribute__((always_inline)) {
     const TypeShape& shape = *part.shape;
-    if (part.first == 0) builder.addObject(address, shape.id, part.length, shape.sizeWith(part.length));
-    visitSlots(part, ObjectBytes(bytesAt(address)), [&](Address target, std::uint64_t slot) {
+    const ObjectBytes object(bytesAt(address));
+    if (part.first == 0)
+      builder.addObject(address, shape.idOf(object), part.length, shape.sizeWith(part.length));
+    visitSlots(part, object, [&](Address target, std::uint64_t slot) {
       if (accepts(target)) builder.addReference(ObjectId{}, slot);
     });
     slice.end = address + shape.sizeWith(part.end) - kObjectHeaderSize;

@@ -60,6 +60,8 @@ std::optional<TypeShape> ShapeTable::describe(Address methodTable) {
     assignRole(types_, shape, TypeShape::Role::Delegate, {"_methodPtr", "_methodPtrAux"});
   } else if (type->isNamed("System.Reflection.LoaderAllocator")) {
     assignRole(types_, shape, TypeShape::Role::LoaderAllocator, {"m_scout"});
+  } else if (type->runtime.shape == RuntimeType::Shape::Continuation) {
+    assignRole(types_, shape, TypeShape::Role::Continuation, {"ResumeInfo"});
   } else if (!shape.probes.empty()) {
     shape.role = TypeShape::Role::HasFacts;
   }

@@ -11,7 +11,7 @@ namespace gcdump {
 
 struct TypeShape {
   /// What else to note of each object.
-  enum class Role : std::uint8_t { None, Free, String, Delegate, LoaderAllocator, HasFacts };
+  enum class Role : std::uint8_t { None, Free, String, Delegate, LoaderAllocator, Continuation, HasFacts };
 
   std::uint32_t baseSize = 0;
   std::uint32_t componentSize = 0;
@@ -23,9 +23,17 @@ struct TypeShape {
 
   const LoadedType* type = nullptr;  ///< Null for free space.
   std::vector<FactProbe> probes;
-  /// A delegate's _methodPtr and _methodPtrAux, or a LoaderAllocator's m_scout.
+  /// A delegate's _methodPtr and _methodPtrAux, a LoaderAllocator's m_scout, or a continuation's ResumeInfo.
   std::array<std::uint32_t, 2> roleOffsets{};
+  /// In a snapshot, the continuations of each async method have a type of their own. By ResumeInfo.
+  std::map<Address, TypeId> idsOfContinuations;
 
+  TypeId idOf(ObjectBytes object) const {
+    if (role != Role::Continuation) [[likely]]
+      return id;
+    const auto found = idsOfContinuations.find(object.field<Address>(roleOffsets[0]));
+    return found != idsOfContinuations.end() ? found->second : id;
+  }
   std::uint32_t lengthOf(ObjectBytes object) const { return componentSize != 0 ? object.length() : 0; }
   std::uint64_t sizeWith(std::uint32_t length) const {
     return baseSize + std::uint64_t{length} * componentSize;

@@ -132,7 +132,40 @@ TypeId TypeCatalog::add(const LoadedType& type, TypeId base) {
     const auto after = slotFields.upper_bound(offset);
     entry.slots.push_back(after == slotFields.begin() ? kNone<FieldId> : std::prev(after)->second);
   }
+  if (type.runtime.shape == RuntimeType::Shape::Continuation && isSome(base)) nameLocals(id, offsets);
   entry.finalizer = captureFinalizer(types_, methods_, type, id, snapshot_);
+  return id;
+}
+
+void TypeCatalog::nameLocals(TypeId continuation, std::span<const std::uint32_t> slotOffsets) {
+  Type& type = snapshot_.types[continuation];
+  const std::size_t inherited = snapshot_.types[type.base].slots.size();
+  for (std::size_t slot = inherited; slot < slotOffsets.size(); ++slot) {
+    type.slots[slot] = snapshot_.fields.add({.name = "{local " + std::to_string(slot - inherited + 1) + "}",
+                                             .declaringType = continuation,
+                                             .typeName = "System.Object",
+                                             .offset = slotOffsets[slot],
+                                             .elementType = raw(ElementType::Class)});
+    type.fields.push_back(type.slots[slot]);
+  }
+}
+
+TypeId TypeCatalog::idOfContinuation(TypeId layout, Address code) {
+  const MethodId method = methods_.idAt(code);
+  if (!isSome(method)) return layout;
+  const auto [entry, isNew] = continuations_.try_emplace({layout, method});
+  if (!isNew) return entry->second;
+  const TypeId id = entry->second = snapshot_.types.add(Type(snapshot_.types[layout]));
+  Type& copy = snapshot_.types[id];
+  const Method& named = snapshot_.methods[method];
+  copy.name = std::string(kContinuationType) + "<" + named.typeName + ".<" + named.name + ">d>";
+  // Its locals are places of their own, at which objects may pile up.
+  for (FieldId& local : copy.fields) {
+    Field field = snapshot_.fields[local];
+    field.declaringType = id;
+    const FieldId own = snapshot_.fields.add(std::move(field));
+    std::ranges::replace(copy.slots, std::exchange(local, own), own);
+  }
   return id;
 }
 

@@ -63,6 +63,8 @@ class ContractRuntime final : public Runtime {
       type.rank =
           (head.baseSize - kMinObjectSize) / (2 * sizeof(std::uint32_t));  // Lengths and lower bounds.
       type.arguments = {readElementType(memory_, handle)};
+    } else if (origin.row == 0 && type.parent != Address{}) {
+      type.shape = RuntimeType::Shape::Continuation;
     } else {
       type.token = makeToken(metadata::Table::TypeDef, origin.row);
       type.arguments = readInstantiation(memory_, handle);

@@ -59,12 +59,11 @@ class OffsetCheck {
   }
 
   void checkThreads(const CollectorVariables& collector) const {
-    constexpr std::uint64_t kPageSize = 4096;
     constexpr std::uint64_t kMaxStackSize = std::uint64_t{1} << 40;
     const CollectorVariables::Bookkeeping heap = collector.readBookkeeping(memory_);
     const auto fits = [&](const StoppedThread& thread) {
       const auto [pointer, limit] = thread.context;
-      return thread.identity.thread.osId != 0 && raw(thread.stackBase) % kPageSize == 0 &&
+      return thread.identity.thread.osId != 0 && raw(thread.stackBase) % kPointerSize == 0 &&
              thread.stackBase - thread.stackLimit - 1 < kMaxStackSize &&
              (pointer == Address{} ||
               (heap.lowest <= pointer && pointer <= limit && limit <= heap.highest)) &&

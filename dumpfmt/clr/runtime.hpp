@@ -24,7 +24,18 @@ struct RuntimeModule {
 
 /// What a type handle, meaning a MethodTable or a tagged TypeDesc, stands for.
 struct RuntimeType {
-  enum class Shape : std::uint8_t { Definition, Vector, Array, Pointer, ByRef, FunctionPointer, Variable };
+  /// From .NET 11 on, the runtime can suspend an async method itself, into an object of a Continuation type.
+  /// Such a type has no metadata, and serves all methods whose locals have its layout.
+  enum class Shape : std::uint8_t {
+    Definition,
+    Continuation,
+    Vector,
+    Array,
+    Pointer,
+    ByRef,
+    FunctionPointer,
+    Variable
+  };
 
   Shape shape = Shape::Definition;
   Address module{};

@@ -82,30 +82,44 @@ void TypeSystem::addModule(RuntimeModule description) {
   if (!module.metadata.empty()) attempt([&] { module.definitions = metadata::Definitions(module.metadata); });
 }
 
-// NOLINTBEGIN(misc-no-recursion): kMaxTypeDepth bounds it.
-
-/// A type has no name while its arguments are being named, which ends the loops that damage can make.
-const LoadedType* TypeSystem::find(Address handle, int depth) {
-  if (const auto known = types_.find(handle); known != types_.end()) {
-    return known->second && known->second->name ? &*known->second : nullptr;
+const LoadedType* TypeSystem::find(Address handle) {
+  // A type is named after its arguments. It has no name until then, which ends the loops that damage can
+  // make.
+  std::vector<std::pair<LoadedType*, std::size_t>> pending;
+  if (LoadedType* type = load(handle)) pending.emplace_back(type, 0);
+  while (!pending.empty()) {
+    auto& [type, argumentsDone] = pending.back();
+    if (argumentsDone == type->runtime.arguments.size()) {
+      type->name = names_.emplace_front(nameOf(*type));
+      pending.pop_back();
+    } else if (LoadedType* argument = load(type->runtime.arguments[argumentsDone++])) {
+      pending.emplace_back(argument, 0);
+    }
   }
-  if (handle == Address{} || depth > metadata::kMaxTypeDepth) return nullptr;
-  std::optional<LoadedType>& entry = types_[handle];
-  std::optional<RuntimeType> description = runtime_.type(handle);
-  if (!description) return nullptr;
+  return findNamed(handle);
+}
 
-  LoadedType& type = entry.emplace(LoadedType{.handle = handle, .runtime = std::move(*description)});
+const LoadedType* TypeSystem::findNamed(Address handle) const {
+  const auto known = types_.find(handle);
+  return known != types_.end() && known->second && known->second->name ? &*known->second : nullptr;
+}
+
+LoadedType* TypeSystem::load(Address handle) {
+  const auto [entry, isNew] = types_.try_emplace(handle);
+  std::optional<RuntimeType> description =
+      isNew && handle != Address{} ? runtime_.type(handle) : std::nullopt;
+  if (!description) return nullptr;
+  LoadedType& type = entry->second.emplace(LoadedType{.handle = handle, .runtime = std::move(*description)});
   const auto module = modulesByAddress_.find(type.runtime.module);
   type.module = module != modulesByAddress_.end() ? module->second : &unlistedModule_;
   if (raw(handle) % kPointerSize == 0) type.head = memory_.read<MethodTableHead>(handle);
-  type.name = nameOf(type, depth);
   return &type;
 }
 
-TypeNamePtr TypeSystem::nameOf(LoadedType& type, int depth) {
+TypeNamePtr TypeSystem::nameOf(LoadedType& type) {
   std::vector<TypeNamePtr> arguments;
   for (const Address handle : type.runtime.arguments) {
-    const LoadedType* argument = find(handle, depth + 1);
+    const LoadedType* argument = findNamed(handle);
     arguments.push_back(argument != nullptr ? argument->name : metadata::nameUnknown());
     if (type.head.isArray()) type.element = argument;
   }
@@ -125,6 +139,8 @@ TypeNamePtr TypeSystem::nameOf(LoadedType& type, int depth) {
     case RuntimeType::Shape::Variable:
       return namePlain(std::string(type.definitions().text(type.runtime.token, metadata::kGenericParamName)),
                        Semantics::Reference);
+    case RuntimeType::Shape::Continuation:
+      return namePlain(std::string(kContinuationType) + "<?>", Semantics::Reference);
     case RuntimeType::Shape::Definition:
       break;
   }
@@ -134,8 +150,6 @@ TypeNamePtr TypeSystem::nameOf(LoadedType& type, int depth) {
   return nameDefinition(names, std::move(arguments),
                         type.head.isValueType() ? Semantics::Value : Semantics::Reference);
 }
-
-// NOLINTEND(misc-no-recursion)
 
 const std::vector<LoadedField>& TypeSystem::fieldsOf(const LoadedType& type) {
   const auto [entry, isNew] = fields_.try_emplace(type.handle);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <forward_list>
 #include <map>
 #include <unordered_map>
 
@@ -11,6 +12,9 @@
 #include "dumpfmt/metadata/signature.hpp"
 
 namespace gcdump {
+
+/// The base of the types of RuntimeType::Shape::Continuation.
+inline constexpr std::string_view kContinuationType = "System.Runtime.CompilerServices.Continuation";
 
 struct LoadedModule : RuntimeModule {
   ModuleId id = kNone<ModuleId>;  ///< Its place in TypeSystem::modules.
@@ -56,7 +60,7 @@ class TypeSystem {
   const std::vector<Address>& listedTypes() const { return listedTypes_; }
 
   /// Null for what is no type.
-  const LoadedType* find(Address handle) { return find(handle, 0); }
+  const LoadedType* find(Address handle);
   /// The type, then its bases up to Object.
   std::vector<const LoadedType*> chainOf(const LoadedType& type);
   /// The fields that the type itself declares.
@@ -70,12 +74,17 @@ class TypeSystem {
 
  private:
   void addModule(RuntimeModule description);
-  const LoadedType* find(Address handle, int depth);
-  metadata::TypeNamePtr nameOf(LoadedType& type, int depth);
+  const LoadedType* findNamed(Address handle) const;
+  /// Adds a type without its name. Null if it was added before, or is no type.
+  LoadedType* load(Address handle);
+  /// After its arguments have been named.
+  metadata::TypeNamePtr nameOf(LoadedType& type);
   void nameStructsLike(std::string_view name);
 
   const Memory& memory_;
   Runtime& runtime_;
+  /// Outermost first, and the last member to go, so that freeing a name never recurses into its arguments.
+  std::forward_list<metadata::TypeNamePtr> names_;
   std::deque<LoadedModule> modules_;
   LoadedModule unlistedModule_;
   std::unordered_map<Address, const LoadedModule*> modulesByAddress_;

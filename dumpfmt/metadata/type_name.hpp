@@ -9,7 +9,7 @@
 
 namespace gcdump::metadata {
 
-/// Deeper type arguments read as "?". Names are also cut at a length, since they can double with each level.
+/// Of a signature. The types that a program makes at run time may nest deeper.
 inline constexpr int kMaxTypeDepth = 100;
 
 struct TypeName;
@@ -17,7 +17,7 @@ using TypeNamePtr = std::shared_ptr<const TypeName>;
 using TypeArguments = std::span<const TypeNamePtr>;
 
 struct TypeName {
-  std::string text;
+  std::string text;  ///< Cut at a length, since names can double with each level.
   /// The same for all types that share one layout as fields: each reference type in it reads "__Canon".
   std::string layoutKey;
   std::vector<TypeNamePtr> arguments;

@@ -64,6 +64,14 @@ def test_the_heap_is_whole(dump):
     gcdump("verify", dump)
 
 
+def test_generics_keep_their_names_at_any_depth(dump):
+    names = values(dump, "SELECT name FROM types WHERE count > 0 AND name LIKE '%List<Awkward.Nest%'")
+    assert names == {
+        f"System.Collections.Generic.List<{'Awkward.Nest<' * depth}Awkward.Größe{'>' * depth}>"
+        for depth in (100, 200, 300)
+    }
+
+
 def test_types_read_as_in_csharp(dump):
     assert values(dump, "SELECT name FROM types WHERE count > 0") >= {
         "Awkward.Outer<System.Int32>.Middle.Inner<System.String[]>",

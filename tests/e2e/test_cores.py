@@ -6,13 +6,15 @@ import resource
 import shutil
 import signal
 import sqlite3
+import struct
 from pathlib import Path
 
 import holder
 import peers
 import pytest
-from harness import GC_MODES, gcdump, report, run
-from runtimes import NET8, NET9, NET11
+import runtimes
+from harness import GC_MODES, Program, gcdump, report, run
+from runtimes import NET8, NET9, NET10, NET11
 
 NO_BACKGROUND = {"DOTNET_gcConcurrent": "0"}
 SEGMENTS = {"DOTNET_GCName": "libclrgc.so"}
@@ -189,3 +191,18 @@ def test_a_core_taken_during_a_collection_is_not_passed_off_as_complete(tmp_path
                 break
     assert "middle of a garbage collection" in warnings[0]
     gcdump("check", tmp_path / "core", tmp_path / "core", status=2)
+
+
+def test_a_runtime_without_a_build_id_in_its_first_page(tmp_path):
+    """patchelf moves it away, as in conda-forge's builds. Here its note gets another type."""
+    root = shutil.copytree(runtimes.folder(NET10).parents[2], tmp_path / "dotnet")
+    (library,) = root.rglob("libcoreclr.so")
+    note = struct.pack("<II", 20, 3) + b"GNU\0"
+    assert note in library.read_bytes()[:4096]
+    library.write_bytes(library.read_bytes().replace(note, struct.pack("<II", 20, 99) + b"GNU\0", 1))
+    launcher = [root / "dotnet", "exec", "--fx-version", NET10]
+    with Program(holder.assembly(), recorder=False, launcher=launcher) as program:
+        core = program.core(tmp_path / "core")
+    assert holder.own_counts(core).items() >= holder.LIVE.items()
+    assert report("heap", core)["conservative_roots"] > 0
+    assert report("heap", core, "--runtime", root)["conservative_roots"] == 0

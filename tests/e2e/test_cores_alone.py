@@ -95,25 +95,27 @@ def test_statics_are_the_same(views):
         "SELECT slot, address, name, kind FROM roots WHERE kind LIKE '%static' AND thread IS NULL"
     )
     ours = {(slot, address): (name, kind) for slot, address, name, kind in rows}
-    theirs = {(row["slot"], row["address"]): row["name"] for row in views.truth["statics"]}
+    theirs = {(row["slot"], row["address"]): row["name"] for row in views.truth["statics"] if row["slot"]}
+    unlocated = {row["name"] for row in views.truth["statics"] if not row["slot"]}
     assert len(theirs) > 50
     for place, field in theirs.items():
         assert place in ours, field
         assert field.startswith("<") or ours[place][0].endswith(f".{field}")
-    # What ClrMD leaves out: the statics of instantiations and of collectible types, and structs, which are boxed.
+    # ClrMD leaves out the statics of instantiations and of collectible types, and structs, which are boxed.
     boxes = {
         row[0]
         for row in views.query("SELECT address FROM objects JOIN types USING (type_id) WHERE kind = 'boxed'")
     }
     for place in ours.keys() - theirs.keys():
         name, kind = ours[place]
-        assert "<" in name or kind == "collectible static" or place[1] in boxes, name
+        is_left_out = "<" in name or kind == "collectible static" or place[1] in boxes
+        assert is_left_out or name.rpartition(".")[2] in unlocated, name
 
 
 def test_statics_of_every_kind_hold_what_the_program_put_there(views):
     rows = views.query(
         """SELECT roots.name, types.name FROM roots JOIN objects USING (address) JOIN types USING (type_id)
-           WHERE roots.kind LIKE '%static' AND types.name LIKE 'Holder.%' AND roots.name NOT LIKE '%{%'"""
+           WHERE roots.kind LIKE '%static' AND (types.name LIKE 'Holder.By%Static' OR types.name = 'Holder.Pair')"""
     )
     assert {(root.partition(" (")[0], held) for root, held in rows} == {
         ("static Holder.Program.Boxed", "Holder.Pair"),
@@ -147,7 +149,6 @@ def test_conservative_roots_are_marked_and_rank_last(views):
         return json.dumps(report("gcroot", "--type", name, views.core, *ALONE)["paths"])
 
     assert "(conservative)" in paths_to("Holder.ByStack")
-    # Main's frame has what it has just stored in a static.
     assert "(conservative)" not in paths_to("Holder.ByCard") + paths_to("Holder.ByThreadStatic")
     assert "are conservative" in gcdump("heap", views.core, *ALONE).stdout
 

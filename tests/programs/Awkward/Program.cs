@@ -43,6 +43,14 @@ static class Program
             DayOfWeek.Monday,
         ]);
         Kept.Add(Array.CreateInstance(typeof(Größe), [1], [5]));
+
+        Type nested = typeof(Größe);
+        for (int depth = 1; depth <= 300; depth++)
+        {
+            nested = typeof(Nest<>).MakeGenericType(nested);
+            if (depth % 100 == 0)
+                Kept.Add(Activator.CreateInstance(typeof(List<>).MakeGenericType(nested)));
+        }
     }
 
     static void KeepStatics()

@@ -117,3 +117,5 @@ class Session
 {
     public bool IsDisposed { get; init; }
 }
+
+sealed class Nest<T>;

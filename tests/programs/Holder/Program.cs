@@ -184,7 +184,9 @@ public static class Program
     {
         for (int request = 0; ; request++)
         {
-            var orders = Enumerable.Range(request, 50).ToDictionary(id => $"order {id}", id => new int[id % 40]);
+            var orders = Enumerable
+                .Range(request, 50)
+                .ToDictionary(id => $"order {id}", id => new int[id % 40]);
             string answer = string.Join(',', orders.OrderBy(Weigh).Select(order => order.Key));
             lock (Old)
                 Old[request % 100] = answer;

@@ -102,11 +102,9 @@ TEST_CASE("cores that cannot be read are refused by name") {
   checkRefusal(CoreBuilder().file(0x1000, "/bin/sleep"), "no .NET runtime in this core of `shop` (pid 42)");
   checkRefusal(CoreBuilder().runtime(kShared + "6.0.36"), "ran .NET 6.0.36");
   checkRefusal(CoreBuilder().runtime(kShared + "8.0.34").file(0x1000, "/lib/libc.so.6"), "mini or triage");
-  checkRefusal(CoreBuilder().runtime(kShared + "8.0.34").file(0x1000, "/lib/ld-musl-x86_64.so.1"), "Alpine");
+  checkRefusal(CoreBuilder().runtime(kShared + "8.0.34").file(0x1000, "/lib/ld-musl-x86_64.so.1"),
+               "mini or triage");
   checkRefusal(CoreBuilder().runtime(kShared + "10.0.0").file(0x1000, "/x/libgcdump_engines.so"), "--engine");
-  CoreBuilder arm;
-  arm.machine = EM_AARCH64;
-  checkRefusal(arm, "Arm64");
 }
 
 TEST_CASE("a core that is cut anywhere says so") {

@@ -57,6 +57,19 @@ Shop.Order 7f0000000000, 24 bytes, gen2
   CHECK_THROWS_WITH(gcroot(heap, garbage, {}, 1000), ContainsSubstring("outside the managed heap"));
 }
 
+TEST_CASE("gcroot takes a conservative root only where no other leads, and marks it") {
+  HeapBuilder builder;
+  const ObjectId queued = builder.object("Shop.Order");
+  const ObjectId stale = builder.object("Shop.Cart");
+  for (const ObjectId object : {queued, stale})
+    builder.snapshot().roots.add({.kind = RootKind::Stack, .object = object, .isConservative = true});
+  builder.addRoot(RootKind::FinalizerQueue, builder.object("Shop.Lease", {{"_order", queued}}));
+  const Heap heap(builder.build());
+  CHECK_THAT(gcroot(heap, queued),
+             ContainsSubstring("finalizer queue") && !ContainsSubstring("conservative"));
+  CHECK_THAT(gcroot(heap, stale), ContainsSubstring("stack (conservative)"));
+}
+
 TEST_CASE("gcroot --all lists who must let go, and not what only points back") {
   HeapBuilder builder;
   const ObjectId buffer = builder.object("App.Buffer");
