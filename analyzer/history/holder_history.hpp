@@ -1,12 +1,16 @@
 // All that the judge is told about one holder: numbers, and no names.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "dumpfmt/model/history.hpp"
 
 namespace gcdump {
+
+/// From so many snapshots on, they tell how old members are.
+inline constexpr std::size_t kFewestSnapshots = 4;
 
 /// A holder in one dump.
 struct Reading {
@@ -24,11 +28,12 @@ struct Cohort {
   double count = 0;
 };
 
-/// The members that had already lasted for a third of a series, two thirds into it. Traffic has gone by then,
-/// so if these leave too, the holder drops its oldest.
+/// Members that had lasted long enough to be no traffic, and how many of them the last dump still has.
 struct Veterans {
   std::uint64_t count = 0;
   std::uint64_t stillThere = 0;
+
+  std::uint64_t gone() const { return count - std::min(count, stillThere); }
 };
 
 /// In a test run: the members that were made while tests ran, and during how many separate tests.
@@ -74,7 +79,11 @@ struct HolderHistory {
   std::vector<Reading> readings;  ///< Oldest first. Never empty.
   bool knowsWork = false;
   bool knowsSurvival = false;
+  /// Those that had lasted for a third of a series, two thirds into it. If these leave too, the holder drops
+  /// its oldest.
   Veterans veterans;
+  /// Those of the first dump that had come in the first half of the snapshots before it.
+  Veterans elders;
   /// Most members go by themselves. The counts leave those out, and the bytes do not.
   bool hasExpiringMembers = false;
 

@@ -299,12 +299,15 @@ void Ledger::addSurvival(HolderId holder, HolderHistory& history) const {
         std::min<std::uint64_t>(reading.count, std::llround(scale * static_cast<double>(asOld)));
   }
   history.readings.back().stillThere = history.last().count;
-  if (history.knowsSurvival && dumps() > 2) history.veterans = veteransOf(holder);
+  if (!history.knowsSurvival) return;
+  const auto sequenceOf = [&](std::size_t dump) { return dumps_[dump].summary->process.sequence; };
+  const std::size_t middle = (dumps() - 1) * 2 / 3;
+  if (dumps() > 2) history.veterans = veteransOf(holder, middle, sequenceOf(middle / 2));
+  if (dumps() > 1 && sequenceOf(0) >= kFewestSnapshots)
+    history.elders = veteransOf(holder, 0, sequenceOf(0) / 2);
 }
 
-Veterans Ledger::veteransOf(HolderId holder) const {
-  const std::size_t middle = (dumps() - 1) * 2 / 3;
-  const std::uint32_t born = dumps_[middle / 2].summary->process.sequence;
+Veterans Ledger::veteransOf(HolderId holder, std::size_t seenIn, std::uint32_t born) const {
   const auto bornBy = [&](const Dump& dump) {
     std::uint64_t count = 0;
     if (!isSome(dump.ownHolder[holder])) return count;
@@ -313,7 +316,7 @@ Veterans Ledger::veteransOf(HolderId holder) const {
       count += group.age >= age ? group.objects : 0;
     return count;
   };
-  return {bornBy(dumps_[middle]), bornBy(dumps_.back())};
+  return {bornBy(dumps_[seenIn]), bornBy(dumps_.back())};
 }
 
 void Ledger::addBirths(HolderId holder, HolderHistory& history) const {

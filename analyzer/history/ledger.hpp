@@ -64,7 +64,8 @@ class Ledger {
   void book(std::size_t index);
   void sortSamples();
   void addSurvival(HolderId holder, HolderHistory& history) const;
-  Veterans veteransOf(HolderId holder) const;
+  /// Of the members in one dump that had come by the snapshot numbered `born`.
+  Veterans veteransOf(HolderId holder, std::size_t seenIn, std::uint32_t born) const;
   void addBirths(HolderId holder, HolderHistory& history) const;
 
   const Series& series_;

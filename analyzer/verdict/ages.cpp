@@ -21,10 +21,13 @@ bool cameOnSeveralOccasions(const HolderHistory& history, const Verdict& verdict
 bool wasFullAtStart(const HolderHistory& history, const Ages& ages) {
   const double old = ages.born.at(ages.from);
   const double added = ages.born.end() - old;
+  const bool isSampled = history.births.size() >= kFewestSamples;
   // Members may be references to old objects that many share, while all else in the holder is new.
-  const bool isMostlyLate = history.births.size() >= kFewestSamples &&
-                            history.isMostlyBornAfter(static_cast<std::uint64_t>(ages.from));
-  return old > added && old / ages.from > 1.5 * added / (ages.now - ages.from) && !isMostlyLate;
+  if (isSampled && history.isMostlyBornAfter(static_cast<std::uint64_t>(ages.from))) return false;
+  // The first snapshot may have come long after the start, which only samples then show.
+  if (isSampled && !history.isMostlyBornAfter(static_cast<std::uint64_t>(ages.from / 4)) && old * 2 > added)
+    return true;
+  return old > added && old / ages.from > 1.5 * added / (ages.now - ages.from);
 }
 
 }  // namespace

@@ -13,7 +13,6 @@ inline constexpr double kFewest = 3;
 /// Members that got so much larger are worth a look, and eight times as much is beyond any swing.
 inline constexpr double kManyBytes = 1'000'000;
 inline constexpr std::size_t kFewestSamples = 6;
-inline constexpr std::size_t kFewestSnapshots = 4;
 /// Growth that has fallen below this share of its earlier pace is levelling off.
 inline constexpr double kSlowedPace = 1.0 / 3;
 

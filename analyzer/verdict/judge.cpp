@@ -12,8 +12,7 @@ using namespace evidence;
 /// Whether the holder was seen to drop its oldest members, so that those of every interval will go in their
 /// turn.
 bool dropsItsOldest(const HolderHistory& history) {
-  const auto [veterans, stayed] = history.veterans;
-  if (real(veterans) - real(stayed) >= std::max(real(veterans) / 4, 2 * kFewest)) return true;
+  if (real(history.veterans.gone()) >= std::max(real(history.veterans.count) / 4, 2 * kFewest)) return true;
   return history.expected.isQueue && history.knowsSurvival &&
          history.first().stillThere * 2 < history.first().count;
 }
@@ -24,6 +23,8 @@ bool refutes(const HolderHistory& history, const Verdict& bySeries, const Verdic
   const Moment& now = history.last().at;
   const double share = real(now.work - history.first().at.work) / real(now.work - byAges.since.work);
   const double predicted = real(byAges.added) * std::min(share, 1.0);
+  // A table that loses old members about as fast as new ones stay is only being replaced.
+  if (real(history.elders.gone()) >= std::max(predicted * kSlowedPace, kFewest)) return true;
   // A full cache that drops its oldest leaves the same layers, but its count stands still.
   if (byAges.reason == Reason::SomeAlwaysStay) {
     const auto [least, most] = std::ranges::minmax(history.readings, {}, &Reading::count);

@@ -212,5 +212,13 @@ TEST_CASE("a holder that loses even its long-standing members has no sediment") 
   CHECK_FALSE(judge(history).isLeak());
 }
 
+TEST_CASE("a table that was filled at the start may only be replaced, however late the first snapshot came") {
+  HolderHistory history = keeping({190, 30, 30, 30, 30, 30, 30, 30}, {400, 50, 50, 50, 50, 50, 50, 50});
+  history.readings = {history.last()};
+  REQUIRE(judge(history).isLeak());
+  for (std::uint64_t work = 10; work < 20; ++work) history.births.push_back({work, work});
+  CHECK(judge(history).reason == Reason::MayBeReplacing);
+}
+
 }  // namespace
 }  // namespace gcdump
