@@ -1,5 +1,7 @@
 #include "analyzer/findings/bugs.hpp"
 
+#include <fmt/core.h>
+
 #include <numeric>
 
 #include "analyzer/holders/shape_path.hpp"
@@ -36,6 +38,13 @@ std::set<AccountId> accountsAround(const Inquiry& inquiry, const Suspect& suspec
     if (objects.size() * 3 >= sources && objects.size() > 2) around.insert(account);
   }
   return around;
+}
+
+bool haveOneLine(const Finding& one, const Finding& other) {
+  if (one.origins.empty() || other.origins.empty()) return false;
+  const Origin& first = one.origins.front();
+  const Origin& second = other.origins.front();
+  return first.isPrograms && first.line != 0 && first.line == second.line && first.method == second.method;
 }
 
 }  // namespace
@@ -109,6 +118,26 @@ std::vector<Suspect> joinBugs(const Inquiry& inquiry, std::vector<Suspect> suspe
     heads.push_back(std::move(suspects[head]));
   }
   return heads;
+}
+
+void joinByLine(std::vector<Suspect>& suspects) {
+  std::ranges::stable_sort(suspects, std::greater{}, [](const Suspect& each) {
+    return std::pair(each.name.isPrograms, each.finding.bytesFreedTogether);
+  });
+  std::vector<Suspect> heads;
+  for (Suspect& suspect : suspects) {
+    const Finding& finding = suspect.finding;
+    const auto head = std::ranges::find_if(heads, [&](const Suspect& other) {
+      return other.finding.severity == Severity::Leak && haveOneLine(finding, other.finding);
+    });
+    if (head == heads.end() || suspect.name.isPrograms || !suspect.pattern.isGeneric) {
+      heads.push_back(std::move(suspect));
+      continue;
+    }
+    head->finding.takeIn(finding);
+    head->finding.notes.push_back(fmt::format("The same line also fills {}.", finding.holder));
+  }
+  suspects = std::move(heads);
 }
 
 }  // namespace gcdump

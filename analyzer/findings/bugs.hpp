@@ -14,4 +14,8 @@ std::set<AccountId> accountsAbove(const Inquiry& inquiry, const Suspect& suspect
 /// each, with the others as its followers.
 std::vector<Suspect> joinBugs(const Inquiry& inquiry, std::vector<Suspect> suspects);
 
+/// One call of the program's may fill several tables in a library. Of described suspects, this makes those a
+/// part of the first leak that has the same allocating line.
+void joinByLine(std::vector<Suspect>& suspects);
+
 }  // namespace gcdump

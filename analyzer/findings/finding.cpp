@@ -73,6 +73,11 @@ Grounds Grounds::of(const Verdict& verdict, const HolderHistory& history) {
   return grounds;
 }
 
+void Finding::takeIn(const Finding& symptom) {
+  bytesGrowth += symptom.bytesGrowth;
+  std::ranges::copy(symptom.accounts, std::back_inserter(accounts));
+}
+
 void Finding::setVerdict(const Verdict& verdict, const HolderHistory& history) {
   grounds = Grounds::of(verdict, history);
   if (verdict.isLeak() && verdict.reason != Reason::Finished) {

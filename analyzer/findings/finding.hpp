@@ -100,6 +100,8 @@ struct Finding {
   std::vector<Origin> origins;    ///< The commonest first. The program's own, if there are any.
   std::string advice;
 
+  /// Adds the growth and the accounts of another finding that is the same bug.
+  void takeIn(const Finding& symptom);
   void setVerdict(const Verdict& verdict, const HolderHistory& history);
   void setMalloc(std::uint64_t size, std::int64_t growth);
   /// Its bytes of both kinds in each dump.

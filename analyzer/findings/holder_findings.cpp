@@ -69,6 +69,7 @@ class HolderJudge {
       inquiry_.blame(suspect.members);
       inquiry_.suspects.push_back(std::move(suspect));
     }
+    if (inquiry_.series.testStarts.empty()) joinByLine(inquiry_.suspects);
     return std::ranges::count_if(std::span(candidates).subspan(examined),
                                  [&](AccountId id) { return inquiry_.verdicts[id].isLeak(); });
   }
@@ -98,8 +99,9 @@ class HolderJudge {
       const bool isCrowd = history.last().count >= kCrowd || (!isSeries() && holdsProgramsObjects(holder));
       const bool hasGrown =
           !isSeries() || addedMembers(history) >= static_cast<std::int64_t>(history.expected.floor);
-      if (verdict.isSuspect() || (isCrowd && (hasGrown || verdict.state() == State::TurningOver)) ||
-          isDominant(id))
+      const bool hasDoubled = isSeries() && hasGrown && history.last().count >= 2 * history.first().count;
+      if (verdict.isSuspect() || (hasDoubled && verdict.reason == Reason::Replaced) ||
+          (isCrowd && (hasGrown || verdict.state() == State::TurningOver)) || isDominant(id))
         candidates.push_back(id);
     }
     return candidates;
@@ -120,6 +122,33 @@ class HolderJudge {
 
   bool holdsProgramsCode(const Suspect& suspect) const {
     return !suspect.callback.empty() || inquiry_.traits.isProgramType(tree_.shapes[suspect.victim()].type);
+  }
+
+  bool isLibrarysObject(ShapeId shape) const {
+    const TypeId type = tree_.shapes[shape].type;
+    return !inquiry_.traits.isProgramType(type) && !inquiry_.typeNameOf(shape).starts_with("System.");
+  }
+
+  /// The members may be replaced while what they carry stays, as when a loop sets one timer after another, or
+  /// a retry queues a copy of its envelope.
+  void judgeWhatIsCarried(Suspect& suspect) const {
+    std::vector<ShapeId> shapes = {suspect.victim()};
+    std::ranges::copy(inquiry_.childrenOf(suspect.victim()), std::back_inserter(shapes));
+    for (const ShapeId shape : shapes) {
+      const HolderId carried = tree_.shapes[shape].holder;
+      if (carried == suspect.holder || ledger_.accountOf(shape) != suspect.account) continue;
+      HolderHistory history = historyOf(carried);
+      history.expected = suspect.history.expected;
+      for (std::size_t dump = 0; dump < ledger_.dumps(); ++dump)
+        history.readings[dump].bytes = suspect.history.readings[dump].bytes;
+      const Verdict verdict = judge(history);
+      if (verdict.reason != Reason::OldOnesStay ||
+          addedMembers(suspect.history) * 2 < addedMembers(history) ||
+          addedMembers(history) * 2 < addedMembers(suspect.history))
+        continue;
+      suspect.verdict = verdict;
+      return;
+    }
   }
 
   void expectOfTests(Suspect& suspect) const {
@@ -161,7 +190,9 @@ class HolderJudge {
     } else if ((suspect.pattern.isGeneric || !holdsProgramsCode(suspect)) && !inquiry_.options.isSettled) {
       expected.floor = kFloorOfCollection;
       // What a library's timers or registrations lead to swings with the traffic, so their bytes say little.
-      if (suspect.pattern.isGeneric) expected.floorBytes = kFloorBytesOfCollection;
+      // So do a few of a library's own objects, such as one for each thread.
+      if (suspect.pattern.isGeneric && !isLibrarysObject(suspect.victim()))
+        expected.floorBytes = kFloorBytesOfCollection;
       expected.leastBytes = kLeastBytesOfCollection;
       if (suspect.pattern.isGeneric) expected.floorOfAges = kFloorOfTableByAges;
       expected.mayWarmUp = true;
@@ -170,17 +201,7 @@ class HolderJudge {
     if (suspect.pattern.isTimer()) expected.floorOfAges = kFloorOfCollection;
     if (suspect.leftovers) expectOfTests(suspect);
     suspect.verdict = judge(suspect.history);
-    // The members may be replaced while what they carry stays, as when a loop sets one timer after another.
-    const HolderId carried = tree_.shapes[suspect.victim()].holder;
-    if (suspect.verdict.state() == State::TurningOver && carried != suspect.holder &&
-        ledger_.accountOf(suspect.victim()) == suspect.account) {
-      HolderHistory ofVictims = historyOf(carried);
-      ofVictims.expected = expected;
-      const Verdict verdict = judge(ofVictims);
-      if (verdict.reason == Reason::OldOnesStay &&
-          addedMembers(suspect.history) * 2 >= addedMembers(ofVictims))
-        suspect.verdict = verdict;
-    }
+    if (suspect.verdict.state() == State::TurningOver) judgeWhatIsCarried(suspect);
     inquiry_.verdicts[suspect.account] = suspect.verdict;
   }
 

@@ -131,10 +131,7 @@ std::vector<Suspect> Inquiry::takeSymptoms(Finding& finding,
   const auto symptoms = std::stable_partition(suspects.begin(), suspects.end(), std::not_fn(isSymptom));
   std::vector<Suspect> taken(std::make_move_iterator(symptoms), std::make_move_iterator(suspects.end()));
   suspects.erase(symptoms, suspects.end());
-  for (const Suspect& symptom : taken) {
-    finding.bytesGrowth += symptom.finding.bytesGrowth;
-    std::ranges::copy(symptom.finding.accounts, std::back_inserter(finding.accounts));
-  }
+  for (const Suspect& symptom : taken) finding.takeIn(symptom.finding);
   return taken;
 }
 

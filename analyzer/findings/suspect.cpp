@@ -1,6 +1,7 @@
 #include "analyzer/findings/suspect.hpp"
 
 #include "analyzer/findings/inquiry.hpp"
+#include "analyzer/history/identity.hpp"
 #include "analyzer/holders/claims.hpp"
 #include "analyzer/holders/shape_path.hpp"
 #include "analyzer/text/source_names.hpp"
@@ -108,9 +109,13 @@ class Examiner {
     const std::uint64_t capacity = snapshot_.provenance.has(Fact::Lengths)
                                        ? snapshot_.objects.lengths[array.example] * type.slots.size()
                                        : array.bytes / sizeof(Address);
+    // Even a read-only field has another array in each new owner, as an immutable collection's has.
+    const auto members = inquiry_.series.after().census.ageGroupsOf(suspect_.holder);
+    if (!members.empty() && members.back().age > agesOf(inquiry_.heap)[array.example]) return 0;
     bool isFixed = isSome(array.field) && snapshot_.fields[array.field].isReadOnly;
     for (std::size_t dump = 0; dump < inquiry_.ledger.dumps(); ++dump) {
       const Content then = inquiry_.ledger.contentOf(entry(), dump);
+      if (then.count == 1 && then.bytes != array.bytes) return 0;
       isFixed |= then.bytes == array.bytes && inquiry_.ledger.holdingOf(suspect_.holder, dump).objects * 2 *
                                                       std::max<std::size_t>(type.slots.size(), 1) <
                                                   capacity;
@@ -292,7 +297,7 @@ class Examiner {
   bool isKeyedByCode() const {
     constexpr std::uint64_t kMostPerKey = 50;
     if (suspect_.leftovers) return suspect_.leftovers->areKeyedByCode;
-    if (!namesCode(keyTypeOf(inquiry_.typeNameOf(entry())))) return false;
+    if (!namesOnlyCode(keyTypeOf(inquiry_.typeNameOf(entry())))) return false;
     const auto added = [&](const auto& figure) {
       const std::uint64_t now = figure(inquiry_.ledger.dumps() - 1);
       return now - std::min(now, goesByGrowth_ ? figure(0) : 0);

@@ -85,6 +85,16 @@ Suspect* ownerOfThreads(Inquiry& inquiry, const std::vector<Root>& locals, const
   return nullptr;
 }
 
+/// Whether the holder is a local that several of those threads have.
+bool isLocalOf(const Inquiry& inquiry, const Suspect& suspect, const std::vector<Root>& locals) {
+  std::set<ThreadId> threads;
+  for (const Root& local : locals) {
+    if (inquiry.tree.shapes[inquiry.tree.shapeOf[local.object]].holder == suspect.holder)
+      threads.insert(local.thread);
+  }
+  return inquiry.tree.holders[suspect.holder].kind == HolderKind::Local && threads.size() >= kSwingOfThreads;
+}
+
 std::vector<Finding> judgeJobs(Inquiry& inquiry) {
   std::vector<Finding> findings;
   for (const Tally& job : inquiry.series.after().tallies.threadsByJob) {
@@ -114,6 +124,8 @@ std::vector<Finding> judgeJobs(Inquiry& inquiry) {
       finding->path = {{"local in " + methodName(inquiry.snapshot, locals.front().method),
                         sourceTypeName(inquiry.snapshot.typeOf(held.front()).name), finding->example}};
     }
+    inquiry.takeSymptoms(*finding,
+                         [&](const Suspect& suspect) { return isLocalOf(inquiry, suspect, locals); });
     findings.push_back(std::move(*finding));
   }
   return findings;

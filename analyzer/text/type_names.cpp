@@ -62,6 +62,21 @@ bool namesCode(std::string_view typeName) {
                              [&](const char* name) { return typeName.find(name) != std::string_view::npos; });
 }
 
+bool namesOnlyCode(std::string_view typeName) {
+  const std::size_t open = typeName.find('<');
+  if (open == std::string_view::npos) return namesCode(typeName);
+  for (std::size_t start = open + 1, end = 0; start < typeName.size(); start = end + 1) {
+    end = std::min(typeName.find_first_of(",<>", start), typeName.size());
+    const std::string_view argument = typeName.substr(start, end - start);
+    const bool isLeaf = end < typeName.size() && typeName[end] != '<' && !argument.empty();
+    // Such a text is the name of a member.
+    if (isLeaf && !namesCode(argument) && !argument.ends_with("System.String") &&
+        !argument.ends_with("System.Boolean"))
+      return false;
+  }
+  return namesCode(typeName);
+}
+
 bool namesPool(std::string_view name) {
   const bool hasWord =
       name.find("Pool") != std::string_view::npos || name.find("_pool") != std::string_view::npos;

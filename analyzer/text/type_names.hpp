@@ -23,6 +23,8 @@ inline bool isCompilerMade(std::string_view typeName) {
 std::string_view keyTypeOf(std::string_view collection);
 /// Whether it is, or is made of, a type or a member of one. A program has only so many of those.
 bool namesCode(std::string_view typeName);
+/// And, of a tuple or the like, whether no part of it is an object or a number that can take any value.
+bool namesOnlyCode(std::string_view typeName);
 /// Of a type or a field.
 bool namesPool(std::string_view name);
 

@@ -103,6 +103,17 @@ TEST_CASE("threads that work for the members of a leak are a part of it") {
   CHECK(findings[0].notes.at(0).find("210 threads in Shop.Client.Watch") != std::string::npos);
 }
 
+TEST_CASE("the locals of threads that pile up are a part of that finding, however many each has") {
+  CHECK(headlines({5, 35}, [](HeapBuilder& heap, std::size_t size) {
+          for (const ObjectId thread : heap.objects("System.Threading.Thread", size)) {
+            const ThreadId id = heap.snapshot().threads.add({});
+            heap.addRoot(RootKind::StrongHandle, thread);
+            addLocal(heap, id, heap.method("Shop.Import", "Run"),
+                     heap.list("Shop.Row", heap.objects("Shop.Row", 40)));
+          }
+        }) == Lines{"leak piling-threads threads in Shop.Import.Run: 35 System.Threading.Thread"});
+}
+
 TEST_CASE("a busy thread pool and stopping file watchers are no leak") {
   CHECK(headlines({5, 35}, threadsIn("System.Threading.PortableThreadPool.WorkerThread", "Shop.Request"))
             .empty());

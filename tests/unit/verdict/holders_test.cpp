@@ -1,4 +1,6 @@
 // Which holder gets the blame, and what it is called.
+#include <cmath>
+
 #include "analyzer/report/findings_report.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/unit/verdict/orders.hpp"
@@ -305,6 +307,80 @@ TEST_CASE("traffic on top of what was loaded at the start is no leak") {
     return snapshot == 1 ? 300 : snapshot == sequence ? 40 * (sequence - 4) : 0;
   };
   for (const std::string& finding : recorded({5, 6}, born)) CHECK(finding.starts_with("warning"));
+}
+
+TEST_CASE("a table whose old members leave as fast as new ones stay is no leak") {
+  // Each interval replaces a twentieth of 400 members, at random.
+  const auto replaced = [](std::size_t sequence, std::size_t snapshot) {
+    return static_cast<std::size_t>((snapshot == 1 ? 400 : 20) * std::pow(0.95, sequence - snapshot));
+  };
+  for (const std::string& line : recorded({18, 19}, replaced)) CHECK_FALSE(line.starts_with("leak"));
+}
+
+TEST_CASE("a queue of envelopes that are replaced is judged by what they carry") {
+  const bool areLettersKept = GENERATE(true, false);
+  const Series series = seriesOf({1, 2}, [&](HeapBuilder& heap, std::size_t sequence) {
+    heap.recordAs(sequence);
+    std::vector<ObjectId> letters;
+    for (std::uint32_t snapshot = 1; snapshot <= sequence; ++snapshot) {
+      heap.bornBefore(areLettersKept ? snapshot : sequence);
+      std::ranges::copy(heap.objects("Mail.Letter", 800), std::back_inserter(letters));
+    }
+    for (ObjectId& letter : letters) letter = heap.object("Mail.Attempt", {{"Letter", letter}});
+    heap.addStatic("Mail.Post", "Deferred", heap.list("Mail.Attempt", letters));
+  });
+  CHECK(
+      headlines(diagnose(series)) ==
+      (areLettersKept ? Lines{"leak unbounded-collection Mail.Post.Deferred: 1600 Mail.Attempt"} : Lines{}));
+}
+
+TEST_CASE("a read-only array is no limit if it is made anew for each change") {
+  const Scenario history = [](HeapBuilder& heap, std::size_t size) {
+    heap.recordAs(size);
+    std::vector<ObjectId> edits;
+    for (std::uint32_t snapshot = 1; snapshot <= size; ++snapshot) {
+      heap.bornBefore(snapshot);
+      std::ranges::copy(heap.objects("App.Edit", 200), std::back_inserter(edits));
+    }
+    heap.addStatic("App.Main", "State",
+                   heap.object("App.State", {{"_edits", heap.array("App.Edit", edits)}}));
+    heap.snapshot().fields[heap.field("App.State", "_edits")].isReadOnly = true;
+  };
+  CHECK(headlines({1, 2}, history) == Lines{"leak growth App.State._edits: 400 App.Edit"});
+  CHECK(headlines({6}, history) == Lines{"leak growth App.State._edits: 1200 App.Edit"});
+}
+
+TEST_CASE("a key that has a type as only one of its parts is not bounded by the code") {
+  const auto table = [](const std::string& otherPart) {
+    return headlines({100, 1300}, [&](HeapBuilder& heap, std::size_t size) {
+      const ObjectId dictionary = heap.object(
+          "System.Collections.Generic.Dictionary<System.ValueTuple<System.Type, " + otherPart + ">, App.Job>",
+          {{"_entries", heap.array("App.Job", heap.objects("App.Job", size))}});
+      heap.setFact(dictionary, FieldFact::Count, size);
+      heap.addStatic("App.Storage", "ByType", dictionary);
+    });
+  };
+  CHECK(table("System.Type").empty());
+  CHECK(table("System.String").empty());
+  CHECK(table("App.Options").size() == 1);
+}
+
+TEST_CASE("tables of a library that one line fills are one finding") {
+  const bool isOneLine = GENERATE(true, false);
+  const auto findings = findingsOver({100, 3000}, [&](HeapBuilder& heap, std::size_t size) {
+    History& history = heap.snapshot().history;
+    std::uint32_t line = 10;
+    for (const std::string table : {"Names", "Meters"}) {
+      const std::vector<ObjectId> entries = heap.objects("System.Metrics.Entry", size);
+      heap.addStatic("System.Metrics.Registry", table, heap.list("System.Metrics.Entry", entries));
+      const FrameId frame =
+          history.frames.add({heap.method("Shop.Api", "Get"), "Api.cs", isOneLine ? line : line++});
+      history.objectSites.add(entries.back(),
+                              history.sites.add({heap.type("System.Metrics.Entry"), {frame}}));
+    }
+  });
+  REQUIRE(findings.size() == (isOneLine ? 1 : 2));
+  CHECK(findings[0].accounts.size() == (isOneLine ? 2 : 1));
 }
 
 }  // namespace
