@@ -27,7 +27,7 @@ std::vector<int> naiveDistances(const Snapshot& snapshot, ObjectId removed, int 
     queue.push_back(object);
   };
   for (const Root& root : snapshot.roots) {
-    if (keepsAlive(root.kind) && (rank < 0 || rootRank(root.kind) == rank)) reach(root.object, 0);
+    if (keepsAlive(root.kind) && (rank < 0 || rootRank(root) == rank)) reach(root.object, 0);
   }
   for (; !queue.empty(); queue.pop_front()) {
     for (const ObjectId target : snapshot.objects.targetsOf(queue.front()))
