@@ -1,6 +1,7 @@
 #include "analyzer/graph/path_tree.hpp"
 
 #include <array>
+#include <map>
 
 #include "analyzer/graph/cached_index.hpp"
 #include "analyzer/graph/type_traits.hpp"
@@ -14,6 +15,21 @@ struct Seed {
   ObjectId object;
   RootId root;
 };
+
+/// Stale words are mostly what recent calls have left in the inner frames of a library's methods. So the
+/// program's own frames come first, then the outer ones, and registers last.
+void sortByCredibility(const Heap& heap, std::vector<Seed>& conservative) {
+  const auto& roots = heap.snapshot().roots;
+  std::map<ThreadId, Address> outermost;
+  for (const Seed& seed : conservative) {
+    Address& slot = outermost[roots[seed.root].thread];
+    slot = std::max(slot, roots[seed.root].slot);
+  }
+  std::ranges::stable_sort(conservative, {}, [&](const Seed& seed) {
+    const Root& root = roots[seed.root];
+    return std::pair(!heap.traits().isProgramMethod(root.method), outermost[root.thread] - root.slot);
+  });
+}
 
 /// The seeds of each rank. Within one, the program's own statics come first, so that they win ties. The
 /// order in which a dump lists its roots has no part in it.
@@ -46,6 +62,7 @@ std::vector<std::vector<Seed>> seedsByRank(const Heap& heap, std::span<const Roo
       return one.object != other.object ? one.object < other.object : placeOf(one) < placeOf(other);
     });
   }
+  sortByCredibility(heap, seeds[kConservativeRank]);
   for (const Region& region : snapshot.gc.regions) {
     if (region.generation != Generation::Frozen) continue;
     for (const ObjectId object : snapshot.objectsIn(region.start, region.end)) {
@@ -150,9 +167,10 @@ PathTree PathTree::buildWithout(const Heap& heap, std::span<const ObjectId> remo
   for (const ObjectId object : removed) tree.live.insert(object);
 
   std::size_t end = 0;
-  for (const auto& rank : seeds) {
+  Search search(objects, tree);
+  const auto searchFrom = [&](std::span<const Seed> together) {
     const std::size_t start = end;
-    for (const Seed& seed : rank) {
+    for (const Seed& seed : together) {
       if (tree.live.insert(seed.object)) {
         tree.parents[seed.object] = seed.object;
         tree.order[end++] = seed.object;
@@ -160,8 +178,11 @@ PathTree PathTree::buildWithout(const Heap& heap, std::span<const ObjectId> remo
         tree.shared.insert(seed.object);
       }
     }
-    end = Search(objects, tree).run(start, end);
-  }
+    end = search.run(start, end);
+  };
+  for (const auto& rank : std::span(seeds).first(kConservativeRank)) searchFrom(rank);
+  // One at a time, or a stale word that points into a structure would take it from its real holder.
+  for (const Seed& seed : seeds[kConservativeRank]) searchFrom({&seed, 1});
   for (const ObjectId object : removed) tree.live.erase(object);
   tree.order.resize(end);
   return tree;

@@ -40,7 +40,7 @@ struct PathTree {
   }
 };
 
-/// Lower is better. Roots of one rank are searched from together.
+/// Lower is better. Roots of one rank are searched from together, except for the conservative ones.
 int rootRank(const Root& root);
 
 }  // namespace gcdump

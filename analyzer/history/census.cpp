@@ -137,9 +137,19 @@ class CensusTaker {
     });
   }
 
+  /// Each += makes a new delegate around the same array, so a stale word on a stack often leads to an older
+  /// one.
+  bool borrowsSubscribers(ObjectId object) const {
+    if (snapshot_.typeOf(object).kind != TypeKind::Delegate || !paths_.startsPath(object)) return false;
+    return std::ranges::any_of(snapshot_.objects.targetsOf(object), [&](ObjectId target) {
+      return snapshot_.typeOf(target).kind == TypeKind::Array && paths_.parents[target] != object;
+    });
+  }
+
   void readFacts() {
-    forLive(snapshot_.details[FieldFact::Count],
-            [&](ShapeId shape, std::uint32_t count) { items_[shape] += count; });
+    snapshot_.details[FieldFact::Count].forEach([&](ObjectId object, std::uint32_t count) {
+      if (paths_.isLive(object) && !borrowsSubscribers(object)) items_[tree_.shapeOf[object]] += count;
+    });
     forLive(snapshot_.details[FieldFact::Expiry], [&](ShapeId shape, std::uint32_t seconds) {
       census_.holdings[tree_.shapes[shape].holder].expiring += seconds <= kMaxExpirySeconds ? 1 : 0;
     });

@@ -12,6 +12,7 @@ namespace {
 /// each.
 constexpr std::size_t kBlocksPerSegment = 120, kHandlesPerBlock = 64;
 constexpr std::uint64_t kTypesOfBlocks = 1560, kValueBlocksOfBlocks = 1680, kFirstHandleBlock = 4096;
+constexpr std::uint64_t kHandleSegmentSize = 64 << 10;  ///< And alignment.
 constexpr std::size_t kMaxHandleTables = 4096;
 
 /// What depends on the number of handle types, which rose with the collector of .NET 10.
@@ -21,7 +22,8 @@ struct HandleTableLayout {
   std::uint8_t valueBlockType;  ///< Marks a block that holds the values of dependent handles, and the like.
 
   bool fits(const Memory& memory, Address table, Address segment) const {
-    return table != Address{} && memory.pointer(segment + nextSegment + kPointerSize) == table;
+    return table != Address{} && raw(segment) % kHandleSegmentSize == 0 &&
+           memory.pointer(segment + nextSegment + kPointerSize) == table;
   }
 };
 constexpr std::array<HandleTableLayout, 2> kHandleTableLayouts = {{{48, 1992, 11}, {56, 1998, 12}}};

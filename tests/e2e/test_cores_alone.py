@@ -157,3 +157,17 @@ def test_delegates_and_finalizers_have_their_methods(views):
     findings = {finding["rule"]: finding for finding in report("leaks", views.core, *ALONE)["findings"]}
     assert "OnChanged" in json.dumps(findings["static-event"])
     assert findings["empty-finalizer"]["type"] == "Holder.EmptyFinalizer"
+
+
+@pytest.mark.parametrize("version", [None, NET11])
+def test_the_built_in_layout_gives_what_the_runtimes_own_descriptor_does(version, tmp_path):
+    def facts(*options):
+        query = """SELECT name, address FROM roots WHERE kind <> 'stack'
+                   UNION ALL SELECT name, count + dead_count FROM types ORDER BY 1, 2"""
+        return report("sql", "-e", query, "--no-cache", core, *options)
+
+    core = holder.take_core(tmp_path / "core", version=version)
+    described = facts()
+    core.write_bytes(core.read_bytes().replace(b"DNCCDAC\0", bytes(8)))
+    assert facts(*ALONE) == described
+    assert "OnChanged" in json.dumps(report("leaks", core, *ALONE)["findings"])

@@ -144,9 +144,9 @@ def assert_only_finding(result, fault):
     return finding
 
 
-def assert_found_with_two_dumps_and_three(dumps, fault):
-    from_two = assert_only_finding(report("diff", *dumps[:2]), fault)
-    from_three = assert_only_finding(report("diff", *dumps), fault)
+def assert_found_with_two_dumps_and_three(dumps, fault, *options):
+    from_two = assert_only_finding(report("diff", *dumps[:2], *options), fault)
+    from_three = assert_only_finding(report("diff", *dumps, *options), fault)
     assert from_two["fingerprint"] == from_three["fingerprint"]
     if fault.severity == "leak":
         assert (from_two["confidence"], from_three["confidence"]) == ("medium", "high")
@@ -167,6 +167,12 @@ def test_fault_is_the_only_finding(dumps_of, name):
 @pytest.mark.parametrize("name", [*PATTERNS, *soak(sorted(OTHERS.keys() - {"loh-buffer"}))])
 def test_fault_is_the_only_finding_in_cores(dumps_of, name):
     assert_found_with_two_dumps_and_three(dumps_of(name, "core", env=ROOMY_GEN0), FAULTS[name])
+
+
+@pytest.mark.parametrize("name", soak(sorted(FAULTS.keys() - {"loh-buffer"})))
+def test_conservative_roots_do_not_change_the_finding(dumps_of, name):
+    cores = dumps_of(name, "core", env=ROOMY_GEN0)
+    assert_found_with_two_dumps_and_three(cores, FAULTS[name], "--runtime", "none")
 
 
 @pytest.mark.parametrize("name", ["static-event", *soak(sorted(PATTERNS.keys() - {"blocked-finalizer"}))])

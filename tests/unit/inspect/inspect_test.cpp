@@ -70,6 +70,19 @@ TEST_CASE("gcroot takes a conservative root only where no other leads, and marks
   CHECK_THAT(gcroot(heap, stale), ContainsSubstring("stack (conservative)"));
 }
 
+TEST_CASE("Of two conservative roots, that in the outer frame has the path, however long it is") {
+  HeapBuilder builder;
+  const ObjectId order = builder.object("Shop.Order");
+  const ObjectId stale = builder.object("Shop.Cart", {{"_order", order}});
+  const ObjectId store = builder.object("Shop.Store", {{"_orders", builder.list("Shop.Order", {order})}});
+  for (const auto& [object, slot] :
+       {std::pair(order, 0), std::pair(stale, 0x7100), std::pair(store, 0x7800)}) {
+    builder.snapshot().roots.add(
+        {.kind = RootKind::Stack, .object = object, .slot = Address{} + slot, .isConservative = true});
+  }
+  CHECK_THAT(gcroot(Heap(builder.build()), order), ContainsSubstring("._orders"));
+}
+
 TEST_CASE("gcroot --all lists who must let go, and not what only points back") {
   HeapBuilder builder;
   const ObjectId buffer = builder.object("App.Buffer");
