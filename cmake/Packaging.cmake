@@ -21,6 +21,10 @@ gcdump_install_output(zsh/site-functions/_gcdump completions zsh)
 
 install(FILES README.md DESTINATION share/doc/gcdump)
 install(DIRECTORY docs DESTINATION share/doc/gcdump)
+# Of the libraries that are linked statically. LLVM asks for none.
+foreach(package libarchive-dev libbz2-dev liblz4-dev liblzma-dev libzstd-dev zlib1g-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/gcdump/licenses/${package} OPTIONAL)
+endforeach()
 
 # The tarball brings its libraries along. The old kind of run path also covers those libraries' own needs.
 set(GCDUMP_BUNDLE_DIR ${GCDUMP_PRIVATE_DIR}/bundled)

@@ -50,6 +50,10 @@ class HeapDescriber {
                                    process.pid == 0 ? "" : fmt::format(", pid {}", process.pid),
                                    process.runtimeVersion.empty() ? "" : ", .NET " + process.runtimeVersion));
     if (snapshot_.provenance.source == SourceKind::GcDumpFile) return;
+    json_["process"]["os"] = process.os == Os::Windows ? "windows" : "linux";
+    json_["process"]["cpu"] = process.cpu == Cpu::Arm64 ? "arm64" : "x64";
+    if (process.os != Os::Linux || process.cpu != Cpu::X64)
+      addLine("Platform", process.os == Os::Windows ? "Windows x64" : "Linux Arm64");
     json_["gc"] = {{"engine", process.engine},
                    {"server", process.isServerGc},
                    {"concurrent", process.isConcurrentGc},

@@ -9,6 +9,30 @@
 
 namespace gcdump::metadata {
 
+/// What any PE file starts with, managed or not.
+struct PeHeaders {
+  struct Directory {
+    std::uint32_t rva = 0;
+    std::uint32_t size = 0;
+  };
+  struct Section {
+    std::uint64_t name;
+    std::uint32_t virtualSize, rva, fileSize, fileOffset;
+  };
+
+  /// Throws an Error unless `start` holds them.
+  explicit PeHeaders(Bytes start);
+
+  std::uint32_t timeStamp = 0;  ///< In a deterministic build, a hash of the content.
+  std::uint32_t imageSize = 0;
+  std::uint32_t headersSize = 0;
+  std::uint64_t preferredBase = 0;
+  Directory relocations;
+  Directory debug;
+  Directory cliHeader;
+  std::vector<Section> sections;
+};
+
 class PeImage {
  public:
   /// Returns up to `size` bytes from an offset into the image. They must stay valid as long as the image.
@@ -26,21 +50,14 @@ class PeImage {
   Bytes debugData(DebugEntry kind) const;
 
  private:
-  struct Directory {
-    std::uint32_t rva = 0;
-    std::uint32_t size = 0;
-  };
-  struct Section {
-    std::uint64_t name;
-    std::uint32_t virtualSize, rva, fileSize, fileOffset;
-  };
+  using Directory = PeHeaders::Directory;
+  using Section = PeHeaders::Section;
 
   bool findMetadata(Directory cliHeader);
 
   Reader reader_;
-  std::vector<Section> sections_;
+  PeHeaders headers_;
   Directory metadata_;
-  Directory debug_;
   bool isMapped_ = true;
 };
 

@@ -13,12 +13,11 @@ separate_arguments(llvm_archives)
 # What LLVM's support library refers to. The linker drops those that end up unused.
 find_library(TERMINFO_LIBRARY tinfo REQUIRED)
 
-# The same goes for libarchive, whose shared library needs libxml2 and ICU. Nettle, for its zip reader, is under the LGPL.
+# The same goes for libarchive, whose shared library needs libxml2 and ICU.
 foreach(name archive lzma lz4 bz2)
   find_library(STATIC_${name} lib${name}.a REQUIRED)
   list(APPEND unpacking_libraries ${STATIC_${name}})
 endforeach()
-find_library(NETTLE_LIBRARY nettle REQUIRED)
 
 add_library(dumpfmt_sources STATIC)
 gcdump_sources(dumpfmt_sources .)
@@ -26,4 +25,4 @@ gcdump_sources(dumpfmt_sources .)
 set_source_files_properties(image/elf.cpp image/minidump.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(dumpfmt_sources SYSTEM PRIVATE ${llvm_headers})
 target_link_libraries(dumpfmt_sources PUBLIC dumpfmt fmt::fmt PRIVATE ${llvm_archives} ${TERMINFO_LIBRARY} ${CMAKE_DL_LIBS}
-  ${unpacking_libraries} ${ZSTD_ARCHIVE} ${ZLIB_ARCHIVE} ${NETTLE_LIBRARY})
+  ${unpacking_libraries} ${ZSTD_ARCHIVE} ${ZLIB_ARCHIVE})

@@ -27,8 +27,22 @@ class MinidumpBuilder {
     const auto name = std::as_bytes(std::span(path));
     const std::uint32_t place = store(pack(sizeOf(asText(name))) + std::string(asText(name)) + pack(u'\0'));
     modules_.push_back(padded(
-        pack(base, kModuleSize, 0U, 0U, place, 0xfeef04bdU, 0x10000U, 10U << 16, 1226U << 16 | 42308U), 108));
+        pack(base, kModuleSize, 0U, kTime, place, 0xfeef04bdU, 0x10000U, 10U << 16, 1226U << 16 | 42308U),
+        108));
     return *this;
+  }
+
+  /// The file of any such module. Its one section, at 0x1000, starts with a pointer to the section's end.
+  static std::string moduleFile() {
+    constexpr std::uint64_t kPreferredBase = 0x180000000;
+    const std::string section = pack(kPreferredBase + 0x1200, 0x1000U, 10U, std::uint16_t{0xa000});
+    const std::string sizes =
+        padded(padded(pack(0x20bU), 24) + pack(kPreferredBase), 56) + pack(kModuleSize, 0x200U);
+    const std::string optional = padded(padded(sizes, 152) + pack(0x1008U, 10U), 240);
+    const std::string headers = padded("MZ", 0x3c) + pack(0x40U) + padded("PE", 6) +
+                                pack(std::uint16_t{1}, kTime, 0ULL, 240U) + optional +
+                                pack(0ULL, 0x200U, 0x1000U, 0x200U, 0x200U);
+    return padded(headers, 0x200) + padded(section, 0x200);
   }
 
   /// Register n holds `first + n`, in the order of CONTEXT.

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "dumpfmt/metadata/pe_image.hpp"
+#include "dumpfmt/sources/core/windows_modules.hpp"
 
 namespace gcdump {
 namespace {
@@ -100,7 +101,7 @@ AssemblyFiles findAssemblies(const ProcessImage& core, const LoadedRuntime& load
                              const std::vector<std::string>& runtimeFolders,
                              const std::vector<std::string>& folders) {
   // A minidump lists modules as they were loaded, not as they are in their files.
-  if (core.target.os == Os::Windows) return {};
+  if (core.target.os == Os::Windows) return findWindowsModules(core, loaded, folders);
   std::map<std::string_view, Mappings> assemblies;
   for (const FileMapping& mapping : core.mappings) {
     if (mapping.path.ends_with(".dll")) assemblies[mapping.path].push_back(mapping);

@@ -12,6 +12,7 @@ namespace gcdump {
 
 struct AssemblyFiles {
   std::vector<std::shared_ptr<const MappedFile>> files;
+  std::vector<Column<std::byte>> images;  ///< Of files that had to be laid out.
   std::vector<MemoryRange> ranges;
   /// The names of assemblies that are neither in the core nor on disk.
   std::vector<std::string> missing;

@@ -56,6 +56,14 @@ std::uint64_t pageSizeOf(const ProcessImage& core) {
 RuntimeLayout readLayout(const ProcessImage& core, const LoadedRuntime& loaded, const Memory& memory) try {
   return findRuntimeLayout(memory, {loaded.image.start, loaded.build.major(), core.target, pageSizeOf(core)});
 } catch (const Error& error) {
+  if (core.lacksModules && memory.from(loaded.image.start).empty()) {
+    throw Error(
+        fmt::format("it is a minidump that leaves out the files of the runtime (.NET {}) and of the "
+                    "application. Copy both "
+                    "folders from that machine and pass each with --runtime DIR, or take a full dump with "
+                    "`dotnet-dump collect`",
+                    loaded.build.version));
+  }
   throw Error(fmt::format(
       "gcdump cannot make out the runtime in it (.NET {}): {}. Either the dump is damaged or was taken while "
       "the "
@@ -99,7 +107,7 @@ void reportMissing(const std::vector<std::string>& assemblies, Provenance& prove
   provenance.warnings.push_back(
       fmt::format("This core leaves out mapped files, and the build that the process ran of {}{} is not on "
                   "disk. Types and "
-                  "statics from there have no names. Pass the application's folder with --runtime DIR.",
+                  "statics from there have no names. Pass the folders that have them with --runtime DIR.",
                   assemblies.front(), others));
 }
 

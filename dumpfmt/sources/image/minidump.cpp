@@ -8,10 +8,20 @@
 
 #include "dumpfmt/sources/image/llvm_bytes.hpp"
 
+// LLVM has the base class of its minidump reader in one object file with a function that opens every format.
+// That would link in a megabyte, with initializers that run at the start of each command.
+[[gnu::weak]] llvm::object::Binary::Binary(unsigned int Type, MemoryBufferRef Source)
+    : TypeID(Type), Data(Source) {}
+[[gnu::weak]] llvm::object::Binary::~Binary() = default;
+
 namespace gcdump {
 namespace {
 
 namespace md = llvm::minidump;
+
+// Of the header's flags, those that put the heap into a dump.
+constexpr std::uint64_t kWithFullMemory = 0x2;
+constexpr std::uint64_t kWithPrivateReadWriteMemory = 0x200;
 
 constexpr std::string_view kUsePerfView =
     "On Windows, PerfView makes a .gcdump of it (Memory > Take Heap Snapshot From Dump), which gcdump reads";
@@ -69,7 +79,8 @@ void readModules(const MinidumpStreams& dump, ProcessImage& image) {
     image.mappings.push_back({.start = start,
                               .end = end,
                               .path = std::move(path),
-                              .fileVersion = {half(high >> 16), half(high), half(low >> 16), half(low)}});
+                              .fileVersion = {half(high >> 16), half(high), half(low >> 16), half(low)},
+                              .timeStamp = module.TimeDateStamp});
   }
   if (image.mappings.empty()) return;
   // The program comes first.
@@ -100,8 +111,6 @@ void requireReadableKind(const MinidumpStreams& dump, const ProcessImage& image)
     throw Error(fmt::format("it is a minidump from {}, and from Windows only x64 is supported. {}",
                             cpu == Architecture::ARM64 ? "Arm64" : "an unknown processor", kUsePerfView));
   }
-  constexpr std::uint64_t kWithFullMemory = 0x2;
-  constexpr std::uint64_t kWithPrivateReadWriteMemory = 0x200;
   if ((dump->header().Flags & (kWithFullMemory | kWithPrivateReadWriteMemory)) == 0) {
     throw Error(
         "it is a minidump of stacks alone, which holds no heap. Take another with `dotnet-dump collect`, "
@@ -204,7 +213,8 @@ std::vector<ImageSegment> segmentsOf(const std::vector<MemoryRange>& ranges,
 
 ProcessImage readMinidump(Bytes file) {
   const MinidumpStreams dump(file);
-  ProcessImage image{.target = {Cpu::X64, Os::Windows, Libc::Ucrt}};
+  ProcessImage image{.target = {Cpu::X64, Os::Windows, Libc::Ucrt},
+                     .lacksModules = (dump->header().Flags & kWithFullMemory) == 0};
   readModules(dump, image);
   requireReadableKind(dump, image);
   readThreads(dump, image);

@@ -32,6 +32,7 @@ struct FileMapping {
   std::string path;
   /// From a Windows module's version resource, as in 10.0.1226.42308. Otherwise zeros.
   std::array<std::uint16_t, 4> fileVersion{};
+  std::uint32_t timeStamp = 0;  ///< From a Windows module's header.
 
   std::string_view folder() const { return std::string_view(path).substr(0, path.rfind('/') + 1); }
   std::string_view fileName() const { return std::string_view(path).substr(folder().size()); }
@@ -61,6 +62,8 @@ struct ProcessImage {
   std::int64_t startTimeMs = 0;
   std::int64_t dumpTimeMs = 0;
   bool hasCrashed = false;  ///< It was dumped for a fatal signal or exception.
+  /// A minidump that is not a full one has little of a module but its data.
+  bool lacksModules = false;
   std::vector<ImageSegment> segments;
   std::vector<FileMapping> mappings;             ///< Ascending.
   std::map<std::uint32_t, ThreadState> threads;  ///< By the system's id.

@@ -4,6 +4,15 @@
 #include <archive_entry.h>
 #include <fmt/core.h>
 
+#include <array>
+
+// libarchive calls these tables of functions only when it has a password, and we give it none. With its own,
+// each command would load a library of ciphers at its start.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+extern "C" const std::array<void (*)(), 16> __archive_cryptor{};
+extern "C" const std::array<void (*)(), 16> __archive_hmac{};
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+
 namespace gcdump {
 
 ArchiveReader::ArchiveReader(Bytes file) : archive_(archive_read_new(), archive_read_free) {

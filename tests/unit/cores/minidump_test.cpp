@@ -1,7 +1,9 @@
 #include "dumpfmt/sources/core/core_mappings.hpp"
+#include "dumpfmt/sources/core/windows_modules.hpp"
 #include "dumpfmt/sources/image/process_image.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/minidump_builder.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace gcdump {
 namespace {
@@ -54,6 +56,26 @@ TEST_CASE("a minidump's memory is told apart by protection, module and stack") {
                              line(0x10009, "r--p /C:/dotnet/CoreCLR.dll"), line(0x20000, "rw-p [stack]"),
                              line(0x30000, "r--p "), line(0x31000, "r-xp "), line(0x32000, "rw-p "),
                              line(0x140000000, "r--p /C:/Läden/Shop.exe")});
+}
+
+TEST_CASE("a module that a minidump leaves out is laid out from the same build's file") {
+  MinidumpBuilder builder = shopMinidump();
+  builder.flags = MinidumpBuilder::kPrivateMemory;
+  const std::string bytes = builder.build();
+  const ProcessImage image = readProcessImage(asBytes(bytes));
+  const LoadedRuntime runtime{.image = *image.findMapping("coreclr.dll")};
+  const ScratchFolder folder;
+  std::string file = MinidumpBuilder::moduleFile();
+  folder.write("CoreCLR.dll", file);
+  const AssemblyFiles found = findWindowsModules(image, runtime, {folder.path()});
+  CHECK(Memory(found.ranges).pointer(Address{0x11000}) == Address{0x11200});
+  CHECK(found.missing.empty());
+
+  constexpr std::size_t kTimeStamp = 0x48;
+  ++file[kTimeStamp];
+  folder.write("CoreCLR.dll", file);
+  CHECK(findWindowsModules(image, runtime, {folder.path()}).missing ==
+        std::vector<std::string>{"CoreCLR.dll"});
 }
 
 TEST_CASE("only a minidump with a fatal exception counts as a crash") {

@@ -43,6 +43,14 @@ TEST_CASE("an archive may hold other files, but only one dump") {
   CHECK_FALSE(holdsPackedDump(asBytes(packed(packing, {"notes"})), startsWithMark));
 }
 
+TEST_CASE("an encrypted zip is refused by name") {
+  std::string file = packed(kZip, {"DUMP one"});
+  // The first bit of a member's flags, in its own header and in the directory.
+  file[6] |= 1;
+  file[file.find("PK\1\2") + 8] |= 1;
+  CHECK_THROWS_WITH(unpackText(file), Catch::Contains("it is encrypted"));
+}
+
 TEST_CASE("a file that is not packed is left alone") {
   for (const std::string& content : {std::string(), std::string("notes"), std::string("DUMP")}) {
     CHECK(unpackText(content) == nullptr);
