@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config llvm-dev libcapstone-dev libsqlite3-dev libcli11-dev libedit-dev
   libfmt-dev nlohmann-json3-dev libpugixml-dev libtomlplusplus-dev libutfcpp-dev libxxhash-dev
-  libzstd-dev libncurses-dev zlib1g-dev libarchive-dev liblzma-dev liblz4-dev libbz2-dev nettle-dev
+  libzstd-dev libncurses-dev zlib1g-dev libarchive-dev liblzma-dev liblz4-dev libbz2-dev
 )
 PACKAGING_PACKAGES=(dpkg-dev file)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
@@ -15,6 +15,7 @@ TEST_PACKAGES=(
   "${PLATFORM_PACKAGES[@]}"
 )
 LINT_PACKAGES=(git jq clang-format clang-tidy black flake8 mypy shellcheck shfmt)
+FUZZ_PACKAGES=(clang libclang-rt-dev)
 BENCH_PACKAGES=(procps time wrk "${BROWSER_PACKAGES[@]}")
 
 # The system's Python, which sees the packages above even where another one comes first on PATH.

@@ -14,9 +14,11 @@ import holder
 import runtimes
 from harness import BUILD, ROOT, Program, build, exclusively, run
 
+NET10 = "10.0.12"
+
 # MINIDUMP_TYPE flags: all memory with handles, unloaded modules, and the details of memory and threads, as
-# Task Manager, `procdump -ma` and `dotnet-dump collect` ask for; and stacks alone.
-FULL_MINIDUMP, STACKS_MINIDUMP = 0x1826, 0x1000
+# Task Manager, `procdump -ma` and `dotnet-dump collect` ask for.
+_FULL_MINIDUMP = 0x1826
 
 _ANY_MAJOR = {"DOTNET_ROLL_FORWARD": "LatestMajor", "DOTNET_TC_BackgroundWorkerTimeoutMs": "7FFFFFFF"}
 
@@ -70,7 +72,7 @@ def single_file(*paths):
     return _take_cores(_publish(paths[0].parent / "app", "linux-x64", *_SINGLE_FILE), paths, "full")
 
 
-def musl(*paths, version=runtimes.NET10, kind="heap", env=None):
+def musl(*paths, version=NET10, kind="heap", env=None):
     app = paths[0].parent / "app"
     executable = _install(holder.assembly(), app, version, "linux-musl-x64")
     for name in ("libstdc++.so.6", "libgcc_s.so.1"):
@@ -83,13 +85,21 @@ def musl(*paths, version=runtimes.NET10, kind="heap", env=None):
     return _take_cores(executable, paths, kind, settings)
 
 
-def windows(*paths, version=runtimes.NET10, flags=FULL_MINIDUMP, is_single_file=False, env=None):
-    app = paths[0].parent / "app"
-    dumper = _install(build("tests/programs/MiniDump"), app, version, "win-x64")
-    if is_single_file:
-        executable = _publish(app, "win-x64", *_SINGLE_FILE)
-    else:
-        executable = _install(holder.assembly(), app, version, "win-x64")
+def windows(*paths, version=NET10, env=None):
+    executable = _install(holder.assembly(), paths[0].parent / "app", version, "win-x64")
+    return _take_minidumps(executable, paths, version, env)
+
+
+def windows_single_file(*paths):
+    # Wine cannot map an assembly from the middle of a file, and need not where they are compressed.
+    executable = _publish(
+        paths[0].parent / "app", "win-x64", *_SINGLE_FILE, "EnableCompressionInSingleFile=true"
+    )
+    return _take_minidumps(executable, paths, NET10)
+
+
+def _take_minidumps(executable, paths, version, env=None):
+    dumper = _install(build("tests/programs/MiniDump"), executable.parent, version, "win-x64")
     root = runtimes.folder(version, "win-x64").parents[2]
     with tempfile.TemporaryDirectory() as prefix:
         wine = {"WINEPREFIX": prefix, "WINEDEBUG": "-all", "DISPLAY": ""}
@@ -100,13 +110,22 @@ def windows(*paths, version=runtimes.NET10, flags=FULL_MINIDUMP, is_single_file=
             run("wineboot", "--init", env=setup)
             files = [f"Z:{path}" for path in paths]
             run(
-                "wine", dumper, f"Z:{executable}", flags, *files, env={**settings, "DOTNET_ROOT": f"Z:{root}"}
+                "wine",
+                dumper,
+                f"Z:{executable}",
+                _FULL_MINIDUMP,
+                *files,
+                env={**settings, "DOTNET_ROOT": f"Z:{root}"},
             )
         finally:
             # These concern only the server of this prefix.
             run("wineserver", "--kill", env=wine, status=None)
             run("wineserver", "--wait", env=wine)
     return paths
+
+
+def is_debian():
+    return "ID=debian" in Path("/etc/os-release").read_text().split()
 
 
 def _arm64_system():
@@ -169,7 +188,7 @@ poweroff -f
 """
 
 
-def arm64(*paths, version=runtimes.NET10, env=None):
+def arm64(*paths, version=NET10, env=None):
     system = _arm64_system()
     app = paths[0].parent / "app"
     _install(holder.assembly(), app, version, "linux-arm64")

@@ -87,8 +87,12 @@ std::string withSoundChecksums(Bytes input) {
 
 }  // namespace
 
+std::shared_ptr<const MappedFile> fileWith(Bytes content) {
+  return fileOf([&](int file) { writeAll(file, content); });
+}
+
 void fuzzDump(Bytes input) {
-  analyze(readDump(fileOf([&](int file) { writeAll(file, input); }), Values::Keep));
+  analyze(readDump(fileWith(input), Values::Keep));
 }
 
 void fuzzDumpSections(Bytes input) {

@@ -1,6 +1,14 @@
 #include "tests/fuzz/targets/targets.hpp"
 
+#include <stdexcept>
+
+#include "dumpfmt/format/consistency.hpp"
+
 namespace gcdump {
+
+void requireConsistent(const Snapshot& snapshot) {
+  if (const auto problem = findInconsistency(snapshot)) throw std::logic_error(*problem);
+}
 
 bool FuzzTarget::accepts(Bytes input) const {
   try {
@@ -20,7 +28,11 @@ std::span<const FuzzTarget> fuzzTargets() {
       {"pdb", fuzzPdb, metadataSeeds},
       {"il", fuzzIl, ilSeeds},
       {"heap", fuzzHeap, heapSeeds},
-      {"runtime", fuzzRuntime, [] { return std::vector<std::string>{}; }},
+      {"packed", fuzzPacked, packedSeeds},
+      {"elf-core", fuzzProcessImage, elfCoreSeeds},
+      {"minidump", fuzzProcessImage, minidumpSeeds},
+      {"module", fuzzModule, moduleSeeds},
+      {"runtime", fuzzRuntime, runtimeSeeds},
   });
   return kTargets;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "dumpfmt/base/file.hpp"
 #include "dumpfmt/model/snapshot.hpp"
 #include "tests/support/fake_process.hpp"
 
@@ -39,9 +40,25 @@ std::vector<std::string> ilSeeds();
 /// The input is a made-up process's layout, type data and heap.
 void fuzzHeap(Bytes input);
 std::vector<std::string> heapSeeds();
-/// The input says where to damage the runtime's own structures in the core that $GCDUMP_FUZZ_CORE names.
-void fuzzRuntime(Bytes input);
 
+void fuzzPacked(Bytes input);
+std::vector<std::string> packedSeeds();
+/// An ELF core or a minidump, up to the search for its runtime.
+void fuzzProcessImage(Bytes input);
+std::vector<std::string> elfCoreSeeds();
+std::vector<std::string> minidumpSeeds();
+/// The file of a module that a minidump leaves out.
+void fuzzModule(Bytes input);
+std::vector<std::string> moduleSeeds();
+/// The input says where to damage one of the real cores and minidumps in $GCDUMP_FUZZ_DUMPS, a list like
+/// PATH.
+void fuzzRuntime(Bytes input);
+std::vector<std::string> runtimeSeeds();
+
+/// A file in memory.
+std::shared_ptr<const MappedFile> fileWith(Bytes content);
+/// Throws what is no Error.
+void requireConsistent(const Snapshot& snapshot);
 /// A small process with something of every kind.
 void populate(FakeProcess& process);
 
