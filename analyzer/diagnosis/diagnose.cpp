@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "analyzer/findings/bugs.hpp"
 #include "analyzer/findings/holder_findings.hpp"
 #include "analyzer/holders/shape_path.hpp"
 #include "analyzer/rules/rule.hpp"
@@ -107,6 +108,7 @@ Diagnosis diagnoseComparable(const Series& series, const InquiryOptions& options
       diagnosis.warnings.push_back(fmt::format("{} lacks the facts for these rules, which could not run: {}.",
                                                series.names.back(), fmt::join(skipped, ", ")));
     }
+    if (series.testStarts.empty()) joinByLine(inquiry.suspects);
     for (Suspect& suspect : inquiry.suspects) diagnosis.findings.push_back(std::move(suspect.finding));
     std::ranges::move(inquiry.findings, std::back_inserter(diagnosis.findings));
   }

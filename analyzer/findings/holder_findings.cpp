@@ -69,7 +69,6 @@ class HolderJudge {
       inquiry_.blame(suspect.members);
       inquiry_.suspects.push_back(std::move(suspect));
     }
-    if (inquiry_.series.testStarts.empty()) joinByLine(inquiry_.suspects);
     return std::ranges::count_if(std::span(candidates).subspan(examined),
                                  [&](AccountId id) { return inquiry_.verdicts[id].isLeak(); });
   }
@@ -124,22 +123,25 @@ class HolderJudge {
     return !suspect.callback.empty() || inquiry_.traits.isProgramType(tree_.shapes[suspect.victim()].type);
   }
 
-  bool isLibrarysObject(ShapeId shape) const {
-    const TypeId type = tree_.shapes[shape].type;
-    return !inquiry_.traits.isProgramType(type) && !inquiry_.typeNameOf(shape).starts_with("System.");
+  /// Whether both the field and its objects are a library's, as those are that it keeps for each thread.
+  bool isLibrarysOwn(const Suspect& suspect) const {
+    return !inquiry_.traits.isProgramField(tree_.holders[suspect.holder].field) &&
+           !holdsProgramsCode(suspect) && !inquiry_.typeNameOf(suspect.victim()).starts_with("System.");
   }
 
   /// The members may be replaced while what they carry stays, as when a loop sets one timer after another, or
   /// a retry queues a copy of its envelope.
   void judgeWhatIsCarried(Suspect& suspect) const {
     std::vector<ShapeId> shapes = {suspect.victim()};
-    std::ranges::copy(inquiry_.childrenOf(suspect.victim()), std::back_inserter(shapes));
+    const bool holdsProgramsMembers = inquiry_.traits.isProgramType(tree_.shapes[suspect.member()].type);
+    if (holdsProgramsMembers && suspect.verdict.reason == Reason::Replaced)
+      std::ranges::copy(inquiry_.childrenOf(suspect.member()), std::back_inserter(shapes));
     for (const ShapeId shape : shapes) {
       const HolderId carried = tree_.shapes[shape].holder;
       if (carried == suspect.holder || ledger_.accountOf(shape) != suspect.account) continue;
       HolderHistory history = historyOf(carried);
       history.expected = suspect.history.expected;
-      for (std::size_t dump = 0; dump < ledger_.dumps(); ++dump)
+      for (std::size_t dump = 0; dump < ledger_.dumps() && holdsProgramsMembers; ++dump)
         history.readings[dump].bytes = suspect.history.readings[dump].bytes;
       const Verdict verdict = judge(history);
       if (verdict.reason != Reason::OldOnesStay ||
@@ -190,9 +192,7 @@ class HolderJudge {
     } else if ((suspect.pattern.isGeneric || !holdsProgramsCode(suspect)) && !inquiry_.options.isSettled) {
       expected.floor = kFloorOfCollection;
       // What a library's timers or registrations lead to swings with the traffic, so their bytes say little.
-      // So do a few of a library's own objects, such as one for each thread.
-      if (suspect.pattern.isGeneric && !isLibrarysObject(suspect.victim()))
-        expected.floorBytes = kFloorBytesOfCollection;
+      if (suspect.pattern.isGeneric && !isLibrarysOwn(suspect)) expected.floorBytes = kFloorBytesOfCollection;
       expected.leastBytes = kLeastBytesOfCollection;
       if (suspect.pattern.isGeneric) expected.floorOfAges = kFloorOfTableByAges;
       expected.mayWarmUp = true;

@@ -64,16 +64,29 @@ class SeriesJudge {
     if (history_.expected.mayLevelOff) {
       if (const std::optional<Reason> slowing = levellingOff()) return *slowing;
     }
+    if (readings_.size() == 2 && history_.expected.mayLevelOff && cameAtOnce()) return Reason::MayBeLoading;
     // Members that were there before, in another holder, show no more than a count does.
     const double newborn = real(history_.last().count) - bornByFirstDump();
     const bool areNew = newborn * 4 >= added_;
-    if (hasWitness ? areNew && !areYoung && (hasSediment || ages || !usuallyDie(history_))
-                   : ages && usuallyLive(history_))
+    if (hasWitness
+            ? areNew && !areYoung && (hasSediment || (ages && ages->areSampled) || !usuallyDie(history_))
+            : ages && usuallyLive(history_))
       return Reason::OldOnesStay;
     // One rise proves nothing where other evidence speaks against it.
     const bool isDoubtful = !areNew || areYoung || usuallyDie(history_);
     return risesBeyondChance() && (!isDoubtful || readings_.size() > 2) ? Reason::CountRises
                                                                         : Reason::SurvivalUnknown;
+  }
+
+  /// Whether all sampled births fell into a small part of the work between the dumps, as a table's do that is
+  /// loaded on its first use.
+  bool cameAtOnce() const {
+    const std::vector<Birth>& births = history_.births;
+    const double samples = real(births.size());
+    if (samples < kFewest || real(births.front().work) <= workAt(0)) return false;
+    const double share = real(births.back().work - births.front().work) / (workAt(1) - workAt(0));
+    const double chanceIfSteady = samples * std::pow(share, samples - 1);
+    return share < 0.1 && chanceIfSteady < 0.005;
   }
 
   double bornByFirstDump() const {

@@ -55,6 +55,18 @@ TEST_CASE("a burst in one dump does not make steady growth look level") {
   CHECK(judge(history).state() != State::Levelled);
 }
 
+TEST_CASE("what came in one short stretch between two dumps may have been loaded") {
+  const auto bornEvery = [](std::uint64_t step) {
+    HolderHistory history{.readings = {{0, 0, {1000, 1000}}, {4000, 200'000, {7000, 7000}}},
+                          .knowsWork = true};
+    for (std::uint64_t sample = 1; sample <= 5; ++sample)
+      history.births.push_back({0, 6900 - (5 - sample) * step});
+    return judge(history);
+  };
+  CHECK(bornEvery(50).reason == Reason::MayBeLoading);
+  CHECK(bornEvery(1200).isLeak());
+}
+
 TEST_CASE("a limit or a lifetime holds until it is passed") {
   HolderHistory history = counted({100, 400});
   history.expected.limit = 400;
