@@ -21,3 +21,38 @@ static class Program
         }
     }
 }
+
+/// <summary>How every service, and the partners that its driver plays, is hosted.</summary>
+static class Hosting
+{
+    /// <summary>It listens on the loopback address, and logs nothing.</summary>
+    public static WebApplicationBuilder CreateSilent(int port)
+    {
+        var builder = WebApplication.CreateSlimBuilder();
+        builder.WebHost.UseUrls($"http://127.0.0.1:{port}");
+        builder.Host.ConfigureHostOptions(host => host.ShutdownTimeout = TimeSpan.FromSeconds(3));
+        builder.Logging.ClearProviders();
+        return builder;
+    }
+
+    /// <summary>It logs warnings to standard error.</summary>
+    public static WebApplicationBuilder Create(int port)
+    {
+        var builder = CreateSilent(port);
+        builder
+            .Logging.SetMinimumLevel(LogLevel.Warning)
+            .AddConsole(console => console.LogToStandardErrorThreshold = LogLevel.Trace);
+        return builder;
+    }
+
+    /// <summary>Prints "ready", and stops at the end of standard input.</summary>
+    public static async Task ServeAsync(this WebApplication app)
+    {
+        await app.StartAsync();
+        Console.WriteLine("ready");
+
+        var endOfInput = Task.Factory.StartNew(Console.In.ReadToEnd, TaskCreationOptions.LongRunning);
+        _ = endOfInput.ContinueWith(_ => app.Lifetime.StopApplication());
+        await app.WaitForShutdownAsync();
+    }
+}

@@ -166,10 +166,7 @@ public sealed class Driver(int port, int seed)
 
     private async Task<WebApplication> StartPartnersAsync()
     {
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.Logging.ClearProviders();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{port + 1}");
-        var app = builder.Build();
+        var app = Hosting.CreateSilent(port + 1).Build();
         app.MapPost("/charges", async (Charge charge) =>
         {
             await Task.Delay(30 + charge.Player % 250);

@@ -22,13 +22,7 @@ public static class Service
         log.ActivateOptions();
         BasicConfigurator.Configure(log);
 
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{settings.Port}");
-        builder.Host.ConfigureHostOptions(host => host.ShutdownTimeout = TimeSpan.FromSeconds(3));
-        builder
-            .Logging.ClearProviders()
-            .SetMinimumLevel(LogLevel.Warning)
-            .AddConsole(console => console.LogToStandardErrorThreshold = LogLevel.Trace);
+        var builder = Hosting.Create(settings.Port);
         builder.Services.Configure<BookingOptions>(builder.Configuration.GetSection("Booking"));
         AddInfrastructure(builder.Services, settings);
         AddClinic(builder.Services, settings);
@@ -38,12 +32,7 @@ public static class Service
         MapEndpoints(app, settings);
         app.Services.GetRequiredService<IRecurringJobManager>()
             .AddOrUpdate<Diary>("archive", diary => diary.Archive(), "*/5 * * * * *");
-        await app.StartAsync();
-        Console.WriteLine("ready");
-
-        var endOfInput = Task.Factory.StartNew(Console.In.ReadToEnd, TaskCreationOptions.LongRunning);
-        _ = endOfInput.ContinueWith(_ => app.Lifetime.StopApplication());
-        await app.WaitForShutdownAsync();
+        await app.ServeAsync();
     }
 
     private static void AddInfrastructure(IServiceCollection services, Settings settings)

@@ -140,10 +140,7 @@ public sealed class Driver(int port, int seed)
 
     private async Task<WebApplication> StartCarrierAsync()
     {
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.Logging.ClearProviders();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{port + 1}");
-        var app = builder.Build();
+        var app = Hosting.CreateSilent(port + 1).Build();
         app.MapGet("/rates/{zone:int}", async (int zone) =>
         {
             await Task.Delay(10 + zone * 2);

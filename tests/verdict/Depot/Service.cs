@@ -15,12 +15,10 @@ public static class Service
 {
     public static async Task RunAsync(Settings settings)
     {
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{settings.Port}");
+        var builder = Hosting.CreateSilent(settings.Port);
         builder.Host.UseServiceProviderFactory(
             new AutofacServiceProviderFactory(container => Register(container, settings))
         );
-        builder.Host.ConfigureHostOptions(host => host.ShutdownTimeout = TimeSpan.FromSeconds(3));
         ConfigureLogging(builder.Logging, settings);
 
         builder
@@ -45,12 +43,7 @@ public static class Service
         MapEndpoints(app);
         var bus = app.Services.GetRequiredService<IBusControl>();
         await bus.StartAsync();
-        await app.StartAsync();
-        Console.WriteLine("ready");
-
-        var endOfInput = Task.Factory.StartNew(Console.In.ReadToEnd, TaskCreationOptions.LongRunning);
-        _ = endOfInput.ContinueWith(_ => app.Lifetime.StopApplication());
-        await app.WaitForShutdownAsync();
+        await app.ServeAsync();
         await bus.StopAsync();
     }
 

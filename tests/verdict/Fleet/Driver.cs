@@ -184,10 +184,7 @@ public sealed class Driver(int port, int seed)
 
     private async Task<WebApplication> StartMapsAsync()
     {
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.Logging.ClearProviders();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{port + 1}");
-        var app = builder.Build();
+        var app = Hosting.CreateSilent(port + 1).Build();
         app.MapGet("/addresses/{east:int}/{north:int}", async (int east, int north) =>
         {
             await Task.Delay(5 + east % 30);

@@ -11,13 +11,7 @@ public static class Service
 {
     public static async Task RunAsync(Settings settings)
     {
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{settings.Port}");
-        builder.Host.ConfigureHostOptions(host => host.ShutdownTimeout = TimeSpan.FromSeconds(3));
-        builder
-            .Logging.ClearProviders()
-            .SetMinimumLevel(LogLevel.Warning)
-            .AddConsole(console => console.LogToStandardErrorThreshold = LogLevel.Trace);
+        var builder = Hosting.Create(settings.Port);
         AddInfrastructure(builder.Services, settings);
         AddFleet(builder.Services, settings);
 
@@ -27,12 +21,7 @@ public static class Service
         app.UseMqttServer(broker =>
             broker.InterceptingPublishAsync += app.Services.GetRequiredService<Tracker>().ReceiveAsync
         );
-        await app.StartAsync();
-        Console.WriteLine("ready");
-
-        var endOfInput = Task.Factory.StartNew(Console.In.ReadToEnd, TaskCreationOptions.LongRunning);
-        _ = endOfInput.ContinueWith(_ => app.Lifetime.StopApplication());
-        await app.WaitForShutdownAsync();
+        await app.ServeAsync();
     }
 
     private static void AddInfrastructure(IServiceCollection services, Settings settings)

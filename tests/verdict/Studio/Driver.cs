@@ -153,10 +153,7 @@ public sealed class Driver(int port, int seed)
 
     private async Task<WebApplication> StartStorageAsync()
     {
-        var builder = WebApplication.CreateSlimBuilder();
-        builder.Logging.ClearProviders();
-        builder.WebHost.UseUrls($"http://127.0.0.1:{port + 1}");
-        var app = builder.Build();
+        var app = Hosting.CreateSilent(port + 1).Build();
         app.MapPost("/volumes", (HttpRequest request) => request.Body.CopyToAsync(Stream.Null));
         await app.StartAsync();
         return app;
