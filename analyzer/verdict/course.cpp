@@ -68,9 +68,10 @@ class SeriesJudge {
     // Members that were there before, in another holder, show no more than a count does.
     const double newborn = real(history_.last().count) - bornByFirstDump();
     const bool areNew = newborn * 4 >= added_;
-    if (hasWitness
-            ? areNew && !areYoung && (hasSediment || (ages && ages->areSampled) || !usuallyDie(history_))
-            : ages && usuallyLive(history_))
+    // Where their like usually dies, and many of the old ones leave, it takes more to show that some stay.
+    const bool mayBeTraffic =
+        !hasSediment && usuallyDie(history_) && (!ages || (!ages->areSampled && left * 3 > added_));
+    if (hasWitness ? areNew && !areYoung && !mayBeTraffic : ages && usuallyLive(history_))
       return Reason::OldOnesStay;
     // One rise proves nothing where other evidence speaks against it.
     const bool isDoubtful = !areNew || areYoung || usuallyDie(history_);
