@@ -45,6 +45,7 @@ constexpr auto kNet8Layout = std::to_array<LayoutFact>({
     {"ParamTypeDesc.TypeArg", 8}, {"TypeVarTypeDesc.Module", 8},
     {"MethodDesc.!", 8}, {"DynamicMethodDesc.MethodName", 24},
     {"Thread.State", 8}, {"Thread.Id", 32}, {"Thread.AllocContext", 88},
+    {"Thread.LinkNext", 232, 272, 248},
     {"Thread.CachedStackBase", 248, 288, 264},
     {"Thread.CachedStackLimit", 256, 296, 272},
     {"Thread.OSId", 424, 464, 440},
@@ -77,6 +78,7 @@ constexpr auto kNet11Layout = std::to_array<LayoutFact>({
     {"AppDomain.AssemblyList", 576, 576, 408},
     {"ReadyToRunInfo.EntryPointToMethodDescMap", 376, 376, 352},
     {"RealCodeHeader.DebugInfo", 0},
+    {"Thread.LinkNext", 112, 152, 112},
     {"Thread.CachedStackBase", 120, 160, 120},
     {"Thread.CachedStackLimit", 128, 168, 128},
     {"Thread.OSId", 224, 272, 224},
@@ -87,7 +89,7 @@ constexpr auto kNet11Layout = std::to_array<LayoutFact>({
 constexpr auto kLayoutBeforeNet10 = std::to_array<LayoutFact>({
     {"Module.LoaderAllocator", 248, 256, 152},
     {"ReadyToRunInfo.EntryPointToMethodDescMap", 432, 440, 336},
-    {"IdDispenser.IdToThread", 160, 168, 64},
+    {"IdDispenser.IdToThread", 160, 168, 64}, {"ThreadStore.FirstThreadLink", 160, 168, 64},
     {"EEAllocContext.GCAllocationContext", 0},
 });
 
@@ -103,7 +105,7 @@ constexpr auto kLayoutSinceNet10 = std::to_array<LayoutFact>({
     {"Module.AvailableTypeParams", 600, 600, 528},
     {"Module.ReadyToRunInfo", 704, 704, 608},
     {"Module.DynamicMetadata", 840, 840, 744},
-    {"IdDispenser.IdToThread", 88, 88, 64},
+    {"IdDispenser.IdToThread", 88, 88, 64}, {"ThreadStore.FirstThreadLink", 88, 88, 64},
     {"EEAllocContext.GCAllocationContext", 8},
 });
 
@@ -118,6 +120,7 @@ constexpr auto kLayoutSinceNet9 = std::to_array<LayoutFact>({
     {"ThreadLocalData.NonCollectibleTlsArrayData", 8}, {"ThreadLocalData.CollectibleTlsArrayData", 16},
     {"NumberOfTlsOffsetsNotUsedInNoncollectibleArray", 2}, {"PtrArrayOffsetToDataArray", 16},
     {"Thread.Id", 16}, {"Thread.RuntimeThreadLocals", 32}, {"RuntimeThreadLocals.AllocContext", 0},
+    {"Thread.LinkNext", 112, 152, 120},
     {"Thread.CachedStackBase", 120, 160, 128},
     {"Thread.CachedStackLimit", 128, 168, 136},
     {"Thread.OSId", 296, 336, 304},

@@ -55,6 +55,7 @@ struct VariableTable {
       descriptor.supply(name, memory.read<std::uint64_t>(anchor + distance * kPointerSize));
     };
     supply("ExecutionManagerCodeRangeMapAddress", collectorEntry, major < 10 ? -20 : -19);
+    supply("ThreadStore", collectorEntry, -4);
     supply("FinalizerThread", collectorEntry, -3);
     supply("AppDomain", collectorEntry, 1);
     supply("GlobalAllocContext", freeTypeEntry, major < 9 ? -18 : -17);

@@ -19,7 +19,9 @@ ON_DEBIAN = pytest.mark.skipif(not platforms.is_debian(), reason="needs Debian's
 
 
 def case(maker, version=None, *marks, **options):
-    name = "-".join(filter(None, [maker, version, "server" if "env" in options else None]))
+    name = "-".join(
+        filter(None, [maker, version, options.get("kind"), "server" if "env" in options else None])
+    )
     return pytest.param(maker, {**options, "version": version} if version else options, id=name, marks=marks)
 
 
@@ -27,7 +29,9 @@ SOAK = pytest.mark.soak
 CASES = [
     case("self_contained"),
     case("single_file"),
-    *(case("musl", version) for version in (NET8, NET9, NET10, NET11)),
+    *(case("musl", version, kind="full") for version in (NET8, NET9, NET10, NET11)),
+    # Which of the runtime's structures such a core leaves out depends even on the lengths of paths.
+    *(case("musl", version, SOAK, kind="heap") for version in (NET8, NET9, NET10, NET11)),
     case("arm64", NET10, ON_DEBIAN),
     case("windows", NET10),
     *(case("arm64", version, ON_DEBIAN, SOAK) for version in (NET8, NET9, NET11)),

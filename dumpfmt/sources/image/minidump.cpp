@@ -10,6 +10,7 @@
 
 // LLVM has the base class of its minidump reader in one object file with a function that opens every format.
 // That would link in a megabyte, with initializers that run at the start of each command.
+// NOLINTNEXTLINE(readability-identifier-naming): the names are those of its declaration.
 [[gnu::weak]] llvm::object::Binary::Binary(unsigned int Type, MemoryBufferRef Source)
     : TypeID(Type), Data(Source) {}
 [[gnu::weak]] llvm::object::Binary::~Binary() = default;
