@@ -67,6 +67,19 @@ class CollectorHeap {
     return committed;
   }
 
+  /// Whether most generations that have objects have their first.
+  bool isPresent() const {
+    int surplus = 0;
+    for (std::size_t generation = 0; generation < FinalizationQueue::kGenerations; ++generation) {
+      const Address first = memberOf(generation, kFirstSegment);
+      if (first == Address{}) continue;
+      const auto segment = memory_.read<HeapSegment>(first);
+      if (segment.start == Address{} || segment.start < segment.end)
+        surplus += memory_.from(segment.start).empty() ? -1 : 1;
+    }
+    return surplus >= 0;
+  }
+
   AllocationContext youngContext() const {
     return memory_.read<AllocationContext>(addressIn(0, kAllocationContext));
   }
@@ -105,14 +118,16 @@ void noteCollection(Provenance& provenance) {
   provenance.isIncomplete = true;
   provenance.warnings.emplace_back(
       "This core was taken in the middle of a garbage collection. Types, threads and the collector's "
-      "settings "
-      "can be trusted, and so can counts in the generations that were not being collected. Objects that were "
-      "being moved may be missing or counted twice, and references to them, root paths and retained sizes "
-      "may "
-      "be wrong. Take another dump.");
+      "settings can be trusted, and so can counts in the generations that were not being collected. "
+      "Objects that were being moved may be missing or counted twice, and references to them, root paths "
+      "and retained sizes may be wrong. Take another dump.");
 }
 
 }  // namespace
+
+bool holdsHeap(const Memory& memory, const CollectorVariables& collector) {
+  return CollectorHeap(memory, collector, 0).isPresent();
+}
 
 bool hasCollectorFailed(const Memory& memory, const CollectorVariables& collector) {
   for (std::uint32_t heap = 0; heap < std::min(collector.countHeaps(memory), kMaxHeaps); ++heap) {

@@ -7,6 +7,10 @@
 
 namespace gcdump {
 
+/// False for a mini dump, which has the collector's variables but hardly any of the memory that they
+/// describe.
+bool holdsHeap(const Memory& memory, const CollectorVariables& collector);
+
 /// Fills the regions, handles, finalization queues and cards of `layout`, and the collector's part of
 /// `snapshot.process`. A dump taken in the middle of a collection is marked incomplete. Throws an Error if
 /// the state is damaged.

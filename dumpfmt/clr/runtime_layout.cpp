@@ -36,7 +36,8 @@ struct VariableTable {
   Address freeTypeEntry{};
 
   static std::optional<VariableTable> find(const Memory& memory, Address base, Address collector) {
-    constexpr std::uint64_t kNearest = 30, kFarthest = 45;
+    constexpr std::uint64_t kNearest = 30;
+    constexpr std::uint64_t kFarthest = 45;
     const Address end = collector + kMaxRuntimeData;
     for (const Address variable : placesOf(memory, base, end, raw(collector))) {
       for (const Address entry : placesOf(memory, base, end, raw(variable))) {
@@ -66,13 +67,6 @@ struct VariableTable {
   }
 };
 
-Address findCollector(const Memory& memory, Address base) {
-  for (const MemoryRange& range : memory.within(base, base + kMaxRuntimeSize)) {
-    if (const Address found = CollectorVariables::find(memory, range); found != Address{}) return found;
-  }
-  throw Error("the collector's variables are not where they should be");
-}
-
 /// The collector has descriptors too, and that of .NET 9 says too little.
 std::optional<ContractDescriptor> findOwnDescriptor(const Memory& memory, Address base, Address end) {
   const auto magic = Cursor(asBytes(kDescriptorMagic), "a constant").read<std::uint64_t>();
@@ -90,12 +84,17 @@ std::optional<ContractDescriptor> findOwnDescriptor(const Memory& memory, Addres
 
 }  // namespace
 
-RuntimeLayout findRuntimeLayout(const Memory& memory, const RuntimeInMemory& runtime) {
+Address findCollector(const Memory& memory, Address base) {
+  for (const MemoryRange& range : memory.within(base, base + kMaxRuntimeSize)) {
+    if (const Address found = CollectorVariables::find(memory, range); found != Address{}) return found;
+  }
+  throw Error("the collector's variables are not where they should be");
+}
+
+ContractDescriptor findRuntimeLayout(const Memory& memory, const RuntimeInMemory& runtime) {
   constexpr std::uint64_t kLeastStubPage = 16 << 10;
-  const Address variables = findCollector(memory, runtime.base);
-  const auto collector = memory.read<CollectorVariables>(variables);
   const auto builtIn = [&](int major) {
-    const auto table = VariableTable::find(memory, runtime.base, variables);
+    const auto table = VariableTable::find(memory, runtime.base, runtime.collector);
     if (!table) throw Error("its variables are not where they should be");
     ContractDescriptor layout = builtInLayout(major, runtime.target);
     table->supplyTo(layout, memory, major);
@@ -103,18 +102,18 @@ RuntimeLayout findRuntimeLayout(const Memory& memory, const RuntimeInMemory& run
     return layout;
   };
 
-  if (auto own = findOwnDescriptor(memory, runtime.base, variables + kMaxRuntimeData)) {
+  if (auto own = findOwnDescriptor(memory, runtime.base, runtime.collector + kMaxRuntimeData)) {
     // The first of them leaves out what only a dump needs.
     if (!own->findOffset("Thread", "CachedStackBase")) own->supply(builtIn(kFirstSelfDescribingMajor));
-    return {collector, std::move(*own)};
+    return std::move(*own);
   }
   std::string misfit = "it is newer than this gcdump, and the dump leaves out its description of itself";
   for (int major = kOldestReadableMajor; major <= kNewestBuiltInMajor; ++major) {
     if (runtime.major != 0 && runtime.major != major) continue;
     try {
       ContractDescriptor layout = builtIn(major);
-      checkOffsets(memory, layout, collector);
-      return {collector, std::move(layout)};
+      checkOffsets(memory, layout, memory.read<CollectorVariables>(runtime.collector));
+      return layout;
     } catch (const Error& error) {
       misfit = error.what();
     }

@@ -7,14 +7,16 @@ import json
 import os
 import re
 import sqlite3
+import time
 from collections import Counter
 from types import SimpleNamespace
 
 import holder
 import peers
 import pytest
-from harness import GC_MODES, gcdump, report
+from harness import GC_MODES, build, gcdump, report
 from runtimes import NET8, NET9, NET10, NET11
+from verdict_recording import free_ports, load
 
 ALONE = ("--runtime", "none")
 # `None` is the installed runtime, a later patch of .NET 10.
@@ -42,12 +44,14 @@ HANDLE_KINDS = {
 }
 
 
-def core_that_clrmd_can_walk(program, path):
+def take_views(program, core):
     """A busy program is at times caught in a collection or an allocation, and ClrMD is then no oracle."""
     for _ in range(100):
-        truth = peers.clrmd(program.core(path), holders=True)
+        truth = peers.clrmd(program.core(core), holders=True)
         if truth["is_sound"]:
-            return truth
+            database = core.with_suffix(".sqlite")
+            gcdump("convert", core, *ALONE, "-o", database)
+            return SimpleNamespace(core=core, truth=truth, query=sqlite3.connect(database).execute)
     pytest.fail("ClrMD could walk none of the cores")
 
 
@@ -56,14 +60,11 @@ def views(request, tmp_path_factory):
     version, mode, activity = request.param
     if mode == "server" and len(os.sched_getaffinity(0)) < 2:
         pytest.skip("server GC needs two processors")
-    folder = tmp_path_factory.mktemp("alone")
-    core = folder / "core"
     with holder.start(activity, version=version, env=GC_MODES[mode]) as program:
         program.wait_for_input()
-        truth = core_that_clrmd_can_walk(program, core)
-    gcdump("convert", core, *ALONE, "-o", folder / "core.sqlite")
-    yield SimpleNamespace(core=core, truth=truth, query=sqlite3.connect(folder / "core.sqlite").execute)
-    core.unlink()
+        taken = take_views(program, tmp_path_factory.mktemp("alone") / "core")
+    yield taken
+    taken.core.unlink()
 
 
 def test_every_type_has_the_same_name_count_and_size(views):
@@ -157,6 +158,22 @@ def test_delegates_and_finalizers_have_their_methods(views):
     findings = {finding["rule"]: finding for finding in report("leaks", views.core, *ALONE)["findings"]}
     assert "OnChanged" in json.dumps(findings["static-event"])
     assert findings["empty-finalizer"]["type"] == "Holder.EmptyFinalizer"
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("mode", ["background", "server"])
+def test_a_web_service_under_load(mode, start, tmp_path):
+    assembly, port = build("tests/verdict/Shop"), free_ports()
+    service = start(assembly, "serve", port, recorder=False, env=GC_MODES[mode])
+    with load(assembly, port, seed=1, cwd=tmp_path):
+        for number in range(5):
+            time.sleep(5)
+            views = take_views(service, tmp_path / f"core{number}")
+            test_every_type_has_the_same_name_count_and_size(views)
+            test_handles_are_the_same(views)
+            test_statics_are_the_same(views)
+            test_conservative_roots_miss_nothing_and_add_little(views)
+            views.core.unlink()
 
 
 @pytest.mark.parametrize("version", [None, NET11])

@@ -95,3 +95,8 @@ def test_the_same_leak(maker, options, tmp_path):
         check_heap_minidump(before, after, [runtimes.folder(options["version"], "win-x64"), tmp_path / "app"])
     check_mutations("runtime", 100, dumps=[before])
     shutil.rmtree(tmp_path)
+
+
+def test_a_mini_core_from_musl_is_refused(tmp_path):
+    (core,) = platforms.musl(tmp_path / "core", version=NET10, kind="mini")
+    assert "holds no heap" in gcdump("stat", core, status=2).stderr

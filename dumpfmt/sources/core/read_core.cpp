@@ -53,24 +53,23 @@ std::uint64_t pageSizeOf(const ProcessImage& core) {
   return std::uint64_t{1} << std::countr_zero(starts);
 }
 
-RuntimeLayout readLayout(const ProcessImage& core, const LoadedRuntime& loaded, const Memory& memory) try {
-  return findRuntimeLayout(memory, {loaded.image.start, loaded.build.major(), core.target, pageSizeOf(core)});
+template <class Step>
+auto explainingMisfit(const ProcessImage& core, const LoadedRuntime& loaded, const Memory& memory,
+                      const Step& step) try {
+  return step();
 } catch (const Error& error) {
   if (core.lacksModules && memory.from(loaded.image.start).empty()) {
     throw Error(
         fmt::format("it is a minidump that leaves out the files of the runtime (.NET {}) and of the "
-                    "application. Copy both "
-                    "folders from that machine and pass each with --runtime DIR, or take a full dump with "
-                    "`dotnet-dump collect`",
+                    "application. Copy both folders from that machine and pass each with --runtime DIR, "
+                    "or take a full dump with `dotnet-dump collect`",
                     loaded.build.version));
   }
   throw Error(fmt::format(
-      "gcdump cannot make out the runtime in it (.NET {}): {}. Either the dump is damaged or was taken while "
-      "the "
-      "runtime was starting, or this build of .NET is laid out differently from those that gcdump knows. "
-      "From "
-      ".NET 10 on a full dump describes its own runtime: take one with `dotnet-dump collect --type Full`. "
-      "Otherwise take a .gcdump with `dotnet-gcdump collect`",
+      "gcdump cannot make out the runtime in it (.NET {}): {}. Either the dump is damaged or was taken "
+      "while the runtime was starting, or this build of .NET is laid out differently from those that "
+      "gcdump knows. From .NET 10 on a full dump describes its own runtime: take one with `dotnet-dump "
+      "collect --type Full`. Otherwise take a .gcdump with `dotnet-gcdump collect`",
       loaded.build.version.empty() ? "of an unknown version" : loaded.build.version, error.what()));
 }
 
@@ -141,7 +140,14 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   const ProcessImage core = readProcessImage(file->bytes());
   const LoadedRuntime loaded = identifyRuntime(core);
   const AddressSpace space(core, loaded, options);
-  const auto [collector, descriptor] = readLayout(core, loaded, space.memory);
+  const Address variables = explainingMisfit(core, loaded, space.memory,
+                                             [&] { return findCollector(space.memory, loaded.image.start); });
+  const auto collector = space.memory.read<CollectorVariables>(variables);
+  if (!holdsHeap(space.memory, collector)) refuseMiniCore();
+  const ContractDescriptor descriptor = explainingMisfit(core, loaded, space.memory, [&] {
+    return findRuntimeLayout(
+        space.memory, {loaded.image.start, variables, loaded.build.major(), core.target, pageSizeOf(core)});
+  });
   const auto runtime = openContractRuntime(space.memory, descriptor);
   const std::vector<StoppedThread> threads = readStoppedThreads(space.memory, descriptor);
 

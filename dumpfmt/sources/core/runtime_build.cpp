@@ -135,6 +135,12 @@ void requireSupported(const RuntimeBuild& build) {
   }
 }
 
+void refuseMiniCore() {
+  throw Error(
+      "it is a mini or triage core, which holds no heap. Take another with `dotnet-dump collect "
+      "--type Heap`, or set DOTNET_DbgMiniDumpType=2 for crash dumps");
+}
+
 LoadedRuntime identifyRuntime(const ProcessImage& core) {
   if (core.findMapping(kEnginesLibrary) != nullptr) {
     throw Error(
@@ -143,11 +149,7 @@ LoadedRuntime identifyRuntime(const ProcessImage& core) {
   }
   LoadedRuntime runtime = findLoadedRuntime(core);
   requireSupported(runtime.build);
-  if (!holdsPrivateMemory(core)) {
-    throw Error(
-        "it is a mini or triage core, which holds no heap. Take another with `dotnet-dump collect "
-        "--type Heap`, or set DOTNET_DbgMiniDumpType=2 for crash dumps");
-  }
+  if (!holdsPrivateMemory(core)) refuseMiniCore();
   if (runtime.isSingleFile && core.memory.from(core.entryPoint).empty()) {
     throw Error(
         "it is from a single-file application, and leaves out that file. Take another with `dotnet-dump "

@@ -29,6 +29,8 @@ std::string productVersion(std::uint64_t major, std::uint64_t minor, std::uint64
 /// Throws an Error that names the way out for a build whose cores cannot be read.
 void requireSupported(const RuntimeBuild& build);
 
+[[noreturn]] void refuseMiniCore();
+
 struct LoadedRuntime {
   RuntimeBuild build;
   /// The first mapping of the runtime's library, or of a single-file application, which has it linked in.

@@ -8,6 +8,7 @@
 #include <random>
 #include <sstream>
 
+#include "dumpfmt/clr/collector_variables.hpp"
 #include "dumpfmt/clr/contract_runtime.hpp"
 #include "dumpfmt/clr/contract_threads.hpp"
 #include "dumpfmt/clr/runtime_layout.hpp"
@@ -74,8 +75,10 @@ class SoundDump {
   void addRuntime() {
     const Memory& memory = image_.memory;
     const LoadedRuntime loaded = identifyRuntime(image_);
-    const auto [collector, descriptor] =
-        findRuntimeLayout(memory, {loaded.image.start, loaded.build.major(), image_.target});
+    const Address place = findCollector(memory, loaded.image.start);
+    const auto collector = memory.read<CollectorVariables>(place);
+    const ContractDescriptor descriptor =
+        findRuntimeLayout(memory, {loaded.image.start, place, loaded.build.major(), image_.target});
     const auto variables = std::bit_cast<std::array<Address, sizeof collector / sizeof(Address)>>(collector);
     groups_.emplace_back(variables.begin(), variables.end());
     groups_.push_back(
