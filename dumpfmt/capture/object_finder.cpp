@@ -7,6 +7,9 @@ namespace {
 
 /// Each step depends on the one before, so only a guess ahead keeps memory busy across page boundaries.
 constexpr std::size_t kReadAhead = 2048;
+/// The search after damage gives up here: a region may claim gigabytes that a core lacks, which read as
+/// zeros.
+constexpr std::uint64_t kLongestZeros = 64 << 20;
 
 class ObjectFinder {
  public:
@@ -82,16 +85,25 @@ class ObjectFinder {
   }
 
   Address skipDamage(Address start, Address end, bool mayEndUnfinished) {
-    Address next = start + kPointerSize;
-    while (next < end && !startsSoundPair(next, end)) next = next + kPointerSize;
-    next = std::min(next, end);
+    const Address next = findSoundPair(start + kPointerSize, end);
     // A core can catch a thread that has taken memory for an object and not yet given it a type.
     const bool isUntyped =
         next - start >= kMinObjectSize && ObjectBytes(bytesAt(start)).methodTable() == Address{};
-    if (mayEndUnfinished && next == end && isUntyped) return end;
+    if (mayEndUnfinished && next == end && isUntyped && end - start < kLongestZeros) return end;
     if (findings_.damagedBytes == 0) findings_.firstDamage = start;
     findings_.damagedBytes += next - start;
     return next;
+  }
+
+  /// `end` if there is none.
+  Address findSoundPair(Address start, Address end) {
+    Address lastFilled = start;
+    for (Address next = start; next < end && next - lastFilled < kLongestZeros; next = next + kPointerSize) {
+      if (end - next < kPointerSize || ObjectBytes(bytesAt(next)).methodTable() == Address{}) continue;
+      if (startsSoundPair(next, end)) return next;
+      lastFilled = next;
+    }
+    return end;
   }
 
   /// One MethodTable pointer could be a field's value.

@@ -12,13 +12,13 @@ ObjectIndex::ObjectIndex(std::span<const MemoryRange> ranges) {
       if (granules_[granule] == 0) granules_[granule] = used++;
     }
   }
-  granuleRanks_.resize(used);
+  granuleRanks_.resize(used + 1);
   words_.resize(used * kWordsPerGranule);
 }
 
 void ObjectIndex::rank() {
   std::uint32_t before = 0;
-  for (std::size_t granule = 0; granule < granuleRanks_.size(); ++granule) {
+  for (std::size_t granule = 0; granule + 1 < granuleRanks_.size(); ++granule) {
     granuleRanks_[granule] = before;
     std::uint32_t within = 0;
     for (Word& word : std::span(&words_[granule * kWordsPerGranule], kWordsPerGranule)) {
@@ -30,12 +30,18 @@ void ObjectIndex::rank() {
     }
     before += within;
   }
+  granuleRanks_[granuleRanks_.size() - 1] = before;
 }
 
 std::optional<Address> ObjectIndex::lastObjectIn(Address start, Address end) const {
   std::optional<Address> last;
   while (!last && start < end) {
-    const Address base = std::max(start, baseOf(end - 1, placeOf(end - 1)));
+    const Place place = placeOf(end - 1);
+    if (granuleRanks_[place.granule] == granuleRanks_[place.granule + 1]) {
+      end = Address{raw(end - 1) / kGranuleSize * kGranuleSize};
+      continue;
+    }
+    const Address base = std::max(start, baseOf(end - 1, place));
     visitObjects(base, end, [&](Address object) { last = object; });
     end = base;
   }

@@ -85,7 +85,8 @@ class ObjectIndex {
       next = std::min(base + kBytesPerWord, Address{(raw(base) | (kGranuleSize - 1)) + 1});
     }
   }
-  /// The last object that starts in `[start, end)`. It takes time in proportion to the distance from `end`.
+  /// The last object that starts in `[start, end)`. For after `rank`. It crosses a megabyte without objects
+  /// in one step.
   std::optional<Address> lastObjectIn(Address start, Address end) const;
 
  private:
@@ -111,7 +112,8 @@ class ObjectIndex {
   /// Where each granule of the address space has its words. Those without a region share the first, empty
   /// ones, and so does the last entry, which stands for all addresses out of range.
   Column<std::uint32_t> granules_;
-  Column<std::uint32_t> granuleRanks_;  ///< The number of objects before each granule that has words.
+  /// The number of objects before each granule that has words, and then of all.
+  Column<std::uint32_t> granuleRanks_;
   Column<Word> words_;
 };
 

@@ -172,6 +172,27 @@ TEST_CASE("references that lead nowhere are dropped and counted") {
   CHECK(snapshot.provenance.danglingReferences == wild.size());
 }
 
+TEST_CASE("the search after damage crosses zeros, but not without end") {
+  const auto [zeros, objects] = GENERATE(table<std::uint64_t, std::size_t>({{1 << 20, 2}, {65 << 20, 1}}));
+  FakeProcess process(zeros + 4096);
+  process.allocate(process.objectType);
+  process.layout.regions.back().end = process.layout.regions.back().end + zeros;
+  process.allocate(process.objectType);
+  const Snapshot snapshot = process.capture();
+  CHECK(snapshot.objects.size() == objects);
+  CHECK(snapshot.provenance.isIncomplete);
+}
+
+TEST_CASE("a root may point far into a large object") {
+  FakeProcess process(4 << 20);
+  const Address array = process.allocate(process.objectArrayType, 400'000);
+  process.layout.stackRoots = {
+      {.object = array + (3 << 20), .thread = FakeProcess::kThread, .isInterior = true}};
+  const Snapshot snapshot = process.capture();
+  REQUIRE(snapshot.roots.size() == 1);
+  CHECK(snapshot.addressOf(snapshot.roots.back().object) == array);
+}
+
 TEST_CASE("a type whose reference map leaves its objects is damage") {
   FakeProcess process;
   const Address type = process.defineClass("", "Node", {{"next"}});
