@@ -193,6 +193,8 @@ std::uint32_t Tables::value(Token row, Attribute attribute) const {
 
 std::string_view Tables::text(Token row, Attribute attribute) const {
   const std::size_t start = std::min<std::size_t>(value(row, attribute), strings_.size());
+  // A row that does not exist gives 0 too, and damage may have put a name there.
+  if (start == 0) return {};
   const std::string_view rest = asText(strings_).substr(start, kMaxIdentifierLength);
   return rest.substr(0, rest.find('\0'));
 }

@@ -6,7 +6,9 @@ namespace gcdump {
 namespace {
 
 TEST_CASE("threads are found by their links where a core lacks the table of their ids") {
-  constexpr std::uint64_t kStore = 0x100, kMain = 0x1000, kFinalizer = 0x2000;
+  constexpr std::uint64_t kStore = 0x100;
+  constexpr std::uint64_t kMain = 0x1000;
+  constexpr std::uint64_t kFinalizer = 0x2000;
   const int major = GENERATE(9, 10, 11);
   ContractDescriptor layout = builtInLayout(major, {.libc = Libc::Musl});
   std::vector<std::uint64_t> words(0x3000 / sizeof(Address));
