@@ -22,6 +22,14 @@ TypeNamePtr fieldType(const Blob& signature, TypeArguments context = {}) {
 
 }  // namespace
 
+TEST_CASE("a type that does not exist has no name, whatever the strings start with") {
+  MetadataBuilder builder;
+  builder.text("First");
+  std::string bytes = builder.build();
+  bytes[bytes.find("First") - 1] = 'X';
+  CHECK(Definitions(asBytes(bytes)).nestedNames(makeToken(Table::TypeDef, 0x450000)).empty());
+}
+
 TEST_CASE("compressed integers read as in the standard's examples") {
   const Blob bytes = {0x03, 0x80, 0x80, 0xbf, 0xff, 0xc0, 0x00, 0x40, 0x00,
                       0x06, 0x7b, 0x80, 0x01, 0xc0, 0x00, 0x00, 0x01};
