@@ -62,6 +62,8 @@ Grounds Grounds::of(const Verdict& verdict, const HolderHistory& history) {
   const Moment& now = history.last().at;
   Grounds grounds{verdict, history.readings.size(), now.timeMs - std::min(now.timeMs, verdict.since.timeMs),
                   history.last().count};
+  // The time of one dump without ages is a date, and nothing was seen before it.
+  if (!history.isSeries() && !history.knowsWork) grounds.spanMs = 0;
   const auto earlier = std::find_if(history.readings.begin(), history.readings.end() - 1,
                                     [](const Reading& each) { return each.count != 0; });
   if (history.knowsSurvival && earlier != history.readings.end() - 1) {

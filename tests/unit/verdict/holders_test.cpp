@@ -24,6 +24,11 @@ TEST_CASE("one bug is one finding, however many types it drags along") {
 )");
 }
 
+TEST_CASE("one dump without ages has observed no time") {
+  const HolderHistory history{.readings = {{100, 10'000, {1'800'000'000'000, 0}}}};
+  CHECK(Grounds::of(judge(history), history).spanMs == 0);
+}
+
 TEST_CASE("a list that is entered from both ends is one finding") {
   const auto findings = findingsOver({20, 200}, [](HeapBuilder& heap, std::size_t size) {
     const std::vector<ObjectId> nodes = heap.objects("App.Node", size);
