@@ -39,7 +39,8 @@ struct VariableTable {
     constexpr std::uint64_t kNearest = 30;
     constexpr std::uint64_t kFarthest = 45;
     const Address end = collector + kMaxRuntimeData;
-    for (const Address variable : placesOf(memory, base, end, raw(collector))) {
+    const Address data = collector - std::min(collector - base, kMaxRuntimeData);
+    for (const Address variable : placesOf(memory, data, end, raw(collector))) {
       for (const Address entry : placesOf(memory, base, end, raw(variable))) {
         for (std::uint64_t distance = kNearest; distance <= kFarthest; ++distance) {
           const Address other = entry + distance * kPointerSize;

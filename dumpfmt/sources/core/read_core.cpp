@@ -141,7 +141,7 @@ Snapshot readCore(const std::shared_ptr<const MappedFile>& file, const ImportOpt
   const LoadedRuntime loaded = identifyRuntime(core);
   const AddressSpace space(core, loaded, options);
   const Address variables = explainingMisfit(core, loaded, space.memory,
-                                             [&] { return findCollector(space.memory, loaded.image.start); });
+                                             [&] { return findCollector(core.memory, loaded.image.start); });
   const auto collector = space.memory.read<CollectorVariables>(variables);
   if (!holdsHeap(space.memory, collector)) refuseMiniCore();
   const ContractDescriptor descriptor = explainingMisfit(core, loaded, space.memory, [&] {

@@ -135,18 +135,6 @@ std::string hexDigits(Bytes bytes) {
   return llvm::toHex(toStringRef(bytes), /*LowerCase=*/true);
 }
 
-std::uint64_t findExport(Bytes library, std::string_view name) {
-  const ElfFile opened = openElf(library);
-  for (const auto& section : take(opened.sections())) {
-    if (section.sh_type != elf::SHT_DYNSYM) continue;
-    const llvm::StringRef names = take(opened.getStringTableForSymtab(section));
-    for (const auto& symbol : take(opened.symbols(&section))) {
-      if (std::string_view(take(symbol.getName(names))) == name) return symbol.st_value;
-    }
-  }
-  return 0;
-}
-
 bool hasSection(Bytes file, std::string_view name) try {
   const ElfFile opened = openElf(file);
   const auto sections = take(opened.sections());

@@ -36,9 +36,6 @@ std::string readBuildId(Bytes image);
 /// Spells a build id.
 std::string hexDigits(Bytes bytes);
 
-/// The offset of an exported symbol from the library's base, or 0.
-std::uint64_t findExport(Bytes library, std::string_view name);
-
 /// False also for what is no such ELF file.
 bool hasSection(Bytes file, std::string_view name);
 
