@@ -3,7 +3,9 @@
 #define _GNU_SOURCE
 #include <link.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <time.h>
 
@@ -38,9 +40,33 @@ int _dl_find_object(void* address, struct FoundObject* found) {
   return dl_iterate_phdr(searchLibrary, &search) ? 0 : -1;
 }
 
-// The destructors of thread-local variables never run.
+// The runtime learns from the destructor of a thread-local variable that a thread has ended. Without that,
+// it goes on reading the thread's storage after musl has unmapped it.
+struct Destructor {
+  void (*run)(void*);
+  void* object;
+  struct Destructor* earlier;
+};
+
+static pthread_key_t destructorsOfThread;
+
+static void runDestructors(void* latest) {
+  for (struct Destructor *next = latest, *done; next != NULL; free(done)) {
+    next->run(next->object);
+    done = next;
+    next = next->earlier;
+  }
+}
+
+__attribute__((constructor)) static void createKey(void) {
+  pthread_key_create(&destructorsOfThread, runDestructors);
+}
+
 int __cxa_thread_atexit_impl(void (*destructor)(void*), void* object, void* library) {
-  return 0;
+  struct Destructor* added = malloc(sizeof *added);
+  if (added == NULL) return -1;
+  *added = (struct Destructor){destructor, object, pthread_getspecific(destructorsOfThread)};
+  return pthread_setspecific(destructorsOfThread, added);
 }
 
 size_t __strftime_l(char* text, size_t size, const char* format, const struct tm* time, locale_t locale) {
