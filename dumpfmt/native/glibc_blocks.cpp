@@ -127,7 +127,8 @@ bool isWhole(const ProcessMemory& memory, const MallocBlocks& found, bool hasMai
   for (const Address arena : found.arenas) {
     expected += memory.word(arena + glibc::kSystemBytes);
     const Address next = memory.pointer(arena + glibc::kNextArena);
-    if (std::ranges::find(found.arenas, next) == found.arenas.end()) ++linksToUnknown;
+    // A starting thread links its new arena under a lock that a fork holds for as long as it takes.
+    if (next != Address{} && std::ranges::find(found.arenas, next) == found.arenas.end()) ++linksToUnknown;
   }
   for (const MallocBlock& block : found.blocks) {
     if (block.arena != Address{}) expected -= presentEndOf(memory, block) - block.start;

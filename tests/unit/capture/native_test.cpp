@@ -190,6 +190,14 @@ TEST_CASE("freed chunks are neither owned nor lost, with or without the main are
   CHECK(snapshot.native.owners.size() == 0);
 }
 
+TEST_CASE("an arena that is not linked yet is no damage") {
+  MallocProcess process;
+  process.write(MallocProcess::kMainArena + glibc::kNextArena, MallocProcess::kMainArena);
+  process.write(MallocProcess::kOtherArena + glibc::kNextArena, Address{});
+  const MallocTotals totals = process.capture().native.malloc;
+  CHECK(std::tuple(totals.arenas, totals.isPartial) == std::tuple(2, false));
+}
+
 TEST_CASE("without the memory for owners there are the same areas") {
   MallocProcess process;
   addFreeChunks(process);
