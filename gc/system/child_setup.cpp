@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 
 #include "dumpfmt/base/file.hpp"
@@ -18,6 +19,26 @@ namespace {
 
 void* startOf(const MemoryRange& range) {
   return const_cast<std::byte*>(range.bytes.data());
+}
+
+const Memory* listedMemory = nullptr;
+
+/// Returning repeats the read.
+void onFault(int number, siginfo_t* fault, void* /*context*/) {
+  const int savedError = errno;
+  const auto address = reinterpret_cast<std::uintptr_t>(fault->si_addr);
+  const std::size_t page = getpagesize();
+  const auto mapZeros = [&] {
+    // Another thread may have come first.
+    return mmap(static_cast<std::byte*>(fault->si_addr) - address % page, page, PROT_READ,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != MAP_FAILED ||
+           errno == EEXIST;
+  };
+  if (fault->si_code != SEGV_MAPERR || listedMemory->from(Address{address}).empty() || !mapZeros()) {
+    static_cast<void>(std::signal(number, SIG_DFL));
+    static_cast<void>(std::raise(number));
+  }
+  errno = savedError;
 }
 
 }  // namespace
@@ -68,6 +89,14 @@ void SharedMappings::copyRuntime() const {
       throwSystemError("cannot copy the runtime's types");
     }
   }
+}
+
+void readZerosWhereUnmapped(const Memory& memory) {
+  listedMemory = &memory;
+  struct sigaction action {};
+  action.sa_sigaction = onFault;
+  action.sa_flags = SA_SIGINFO;
+  sigaction(SIGSEGV, &action, nullptr);
 }
 
 void becomeFirstVictim() {

@@ -39,6 +39,11 @@ class SharedMappings {
   std::vector<MemoryRange> runtimeCode_;
 };
 
+/// A dead object or unloaded code may point anywhere, and the C library unmaps the host's stacks once the
+/// child has run a thread. This makes what has gone from `memory` read as zeros. `memory` must outlive all
+/// reading.
+void readZerosWhereUnmapped(const Memory& memory);
+
 /// Asks the kernel to kill the caller first when memory runs out.
 void becomeFirstVictim();
 

@@ -77,6 +77,7 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
     dropFromCache(file);
   };
   const Memory memory = Memory::ofThisProcess();
+  readZerosWhereUnmapped(memory);
   surveyHeap(layer, memory, layout);
   surveyCollector(layer, memory, snapshot.process);
   layout.release = dropPages;
