@@ -44,7 +44,14 @@ public sealed class Catalogue : IDisposable
             }
         );
         for (var id = 0; id < Places; id++)
-            Put(new Title { Id = id, Name = $"Almanac {id}", Summary = "Tides, harvests and holidays" });
+            Put(
+                new Title
+                {
+                    Id = id,
+                    Name = $"Almanac {id}",
+                    Summary = "Tides, harvests and holidays",
+                }
+            );
         _searchers = new SearcherManager(_writer, applyAllDeletes: true, null);
     }
 

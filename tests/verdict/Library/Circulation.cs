@@ -199,7 +199,8 @@ public sealed class BookDrop(Settings settings, Ledger ledger) : BackgroundServi
         }
     }
 
-    private static void Describe(SorterReport report) => SentrySdk.ConfigureScope(scope =>
+    private static void Describe(SorterReport report) =>
+        SentrySdk.ConfigureScope(scope =>
         {
             scope.SetTag("tag", report.Tag);
             scope.AddAttachment(JsonSerializer.SerializeToUtf8Bytes(report), "report.json");

@@ -74,7 +74,11 @@ public sealed class Postroom(Settings settings, HttpClient relay) : BackgroundSe
         string text;
         lock (_formatter)
             text = _formatter.Format(Letter, member, subject, title, period.Humanize());
-        var mail = new MimeMessage { Subject = subject, Body = new TextPart("plain") { Text = text } };
+        var mail = new MimeMessage
+        {
+            Subject = subject,
+            Body = new TextPart("plain") { Text = text },
+        };
         mail.From.Add(MailboxAddress.Parse("desk@library.invalid"));
         mail.To.Add(MailboxAddress.Parse($"{member}@members.invalid"));
         _fresh.Writer.TryWrite(new Notice(mail, 0));

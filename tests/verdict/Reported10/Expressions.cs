@@ -17,9 +17,8 @@ public sealed class DecisionContextPerRequest(bool repaired) : ICase
 
     private void Decide(Guid context, int age) =>
         ParsedRules
-            .GetOrAdd(
-                (repaired ? _definition : context, "age >= 18 && age < 65"),
-                key => new Interpreter().Parse(key.Text, new Parameter("age", typeof(int)))
+            .GetOrAdd((repaired ? _definition : context, "age >= 18 && age < 65"), key =>
+                new Interpreter().Parse(key.Text, new Parameter("age", typeof(int)))
             )
             .Invoke(age);
 }

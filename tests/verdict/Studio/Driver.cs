@@ -112,7 +112,8 @@ public sealed class Driver(int port, int seed)
     }
 
     // Of ten uploads, two have a damaged last chunk and one is never finished.
-    private Task UploadAsync(byte[][] chunks, int fate) => AttemptAsync(async () =>
+    private Task UploadAsync(byte[][] chunks, int fate) =>
+        AttemptAsync(async () =>
         {
             using var created = await _http.PostAsync("/uploads", null);
             var upload = created.Headers.Location;

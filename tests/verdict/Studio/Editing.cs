@@ -196,7 +196,8 @@ public sealed class NewsBoard : IDisposable
         _tiles = (settings.Bug == Bug.Board ? tiles : tiles.DisposeMany()).AsObservableList();
     }
 
-    public void Post(WireItem item) => _items.Edit(items =>
+    public void Post(WireItem item) =>
+        _items.Edit(items =>
         {
             items.Add(item);
             if (items.Count > Shown)

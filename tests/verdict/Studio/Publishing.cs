@@ -30,7 +30,16 @@ public sealed class Pages(Settings settings, Drafts drafts, IMemoryCache cache)
         var key = new PageKey(story, query);
         if (cache.Get<string>(key) is { } cached)
             return cached;
-        var page = Layout.Render(Hash.FromAnonymousObject(new { story, query, body = drafts.Text(story) }));
+        var page = Layout.Render(
+            Hash.FromAnonymousObject(
+                new
+                {
+                    story,
+                    query,
+                    body = drafts.Text(story),
+                }
+            )
+        );
         var entry = new MemoryCacheEntryOptions().SetSize(1).SetAbsoluteExpiration(TimeSpan.FromSeconds(5));
 
         // The cache forgets a page by itself, but the index has to be told.
