@@ -1,14 +1,9 @@
-find_package(nlohmann_json 3.10 REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(tomlplusplus REQUIRED)
-pkg_check_modules(CAPSTONE REQUIRED IMPORTED_TARGET capstone)
-
 add_library(analyzer STATIC)
 gcdump_sources(analyzer .)
 target_link_libraries(analyzer
-  PUBLIC dumpfmt_sources nlohmann_json::nlohmann_json
-  PRIVATE SQLite::SQLite3 PkgConfig::CAPSTONE pugixml::pugixml tomlplusplus::tomlplusplus)
+  PUBLIC dumpfmt_sources library::json library::toml
+  PRIVATE library::capstone library::pugixml library::sqlite library::utf8)
+set_source_files_properties(patterns/toml_library.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 include(html/Page.cmake)
 
 # The table of patterns becomes a string literal.

@@ -1,10 +1,7 @@
-find_package(CLI11 REQUIRED)
-pkg_check_modules(EDITLINE REQUIRED IMPORTED_TARGET libedit)
-
 add_executable(gcdump)
 gcdump_sources(gcdump .)
 target_compile_definitions(gcdump PRIVATE GCDUMP_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gcdump PRIVATE analyzer CLI11::CLI11 PkgConfig::EDITLINE)
+target_link_libraries(gcdump PRIVATE analyzer library::cli11 library::edit)
 # Parsing a command line takes microseconds either way, and CLI11 is slow to optimize.
 set_source_files_properties(framework/parser.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -7,15 +7,9 @@ target_compile_options(recorder PRIVATE -fno-sanitize=vptr)
 target_compile_options(recorder PRIVATE -fno-plt)
 target_link_libraries(recorder PUBLIC dumpfmt ${CMAKE_DL_LIBS})
 
-# libgcdump_gc.so lives in other people's processes: it exports four symbols and needs only libc.
+# libgcdump_gc.so lives in other people's processes: it exports five symbols and needs only libc.
 add_library(gcdump_gc MODULE exports.cpp)
 target_link_libraries(gcdump_gc PRIVATE recorder)
-target_link_options(gcdump_gc PRIVATE -static-libstdc++ -static-libgcc
+target_link_options(gcdump_gc PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
-install(TARGETS gcdump_gc LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR})
-
-foreach(part engines managed)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+install(TARGETS gcdump_gc LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR} COMPONENT recorder)

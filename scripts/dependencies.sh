@@ -1,17 +1,17 @@
 # shellcheck shell=bash disable=SC2034
 # What each of ./dev's commands needs on the machine, and how it is installed.
 
-BUILD_PACKAGES=(
-  g++ cmake ninja-build pkg-config llvm-dev libcapstone-dev libsqlite3-dev libcli11-dev libedit-dev
-  libfmt-dev nlohmann-json3-dev libpugixml-dev libtomlplusplus-dev libutfcpp-dev libxxhash-dev
-  libzstd-dev libncurses-dev zlib1g-dev libarchive-dev liblzma-dev liblz4-dev libbz2-dev
+LIBRARY_PACKAGES=(
+  libarchive-dev libbsd-dev libbz2-dev libcapstone-dev libcli11-dev libedit-dev libfmt-dev liblz4-dev liblzma-dev
+  libmd-dev libncurses-dev libpugixml-dev libsqlite3-dev libtomlplusplus-dev libutfcpp-dev libxxhash-dev libzstd-dev
+  nlohmann-json3-dev zlib1g-dev
 )
-PACKAGING_PACKAGES=(dpkg-dev file)
+BUILD_PACKAGES=(g++ cmake ninja-build llvm-dev "${LIBRARY_PACKAGES[@]}")
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 # To make dumps of other platforms, and to pack them.
 PLATFORM_PACKAGES=(musl-tools qemu-system-arm cpio wine wine64 zstd lz4)
 TEST_PACKAGES=(
-  catch2 gdb libjemalloc2 libmimalloc2.0 procps sqlite3 python3-pexpect python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}" "${PACKAGING_PACKAGES[@]}"
+  catch2 gdb libjemalloc2 libmimalloc2.0 procps sqlite3 python3-pexpect python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}"
   "${PLATFORM_PACKAGES[@]}"
 )
 LINT_PACKAGES=(git jq clang-format clang-tidy black flake8 mypy shellcheck shfmt)

@@ -28,9 +28,9 @@ bool isOlder(const std::string& version, int major, int minor) {
 /// Empty for a runtime that the recorder serves, and where it is not known.
 std::string whyRuntimeIsUnrecorded(const Recording& recording) {
   const auto major = static_cast<int>(leadingNumber(recording.runtime));
-  if (major == 0 || (major >= kOldestRecordable.major && major <= kNewestRecordable.major)) return "";
-  return fmt::format("it runs on .NET {}, and the recorder needs .NET {} or {}", major,
-                     kOldestRecordable.major, kNewestRecordable.major);
+  if (major == 0 || (major >= kOldestRecordableMajor && major <= kNewestRecordableMajor)) return "";
+  return fmt::format("it runs on .NET {}, and the recorder needs .NET {} to {}", major,
+                     kOldestRecordableMajor, kNewestRecordableMajor);
 }
 
 std::string whyNoTestWasSeen(const Recording& recording) {

@@ -92,6 +92,8 @@ struct HolderHistory {
   std::vector<Cohort> cohorts;
   /// Of the sampled objects among the members and what they hold, oldest first.
   std::vector<Birth> births;
+  /// Most members were there when the recorder was attached, and may have come at any time before.
+  bool predatesRecorder = false;
   /// The share of the objects from those allocation sites that is still alive, where samples tell.
   std::optional<double> siteSurvival;
   /// How many members say themselves that they were disposed.

@@ -38,6 +38,19 @@ bool isCrowded(const Holding& holding) {
          hasCrowdedOwner(holding);
 }
 
+/// What was there before the recorder has no samples, so one at the very start stands for all of it.
+void addBirthsBeforeAttaching(HolderHistory& history) {
+  double sampled = 0;
+  for (const Birth& birth : history.births) sampled += static_cast<double>(birth.weight);
+  double older = static_cast<double>(history.last().bytes) / kBytesPerWork - sampled;
+  if (!history.cohorts.empty()) {
+    const double before = history.cohorts.front().count;
+    older = sampled * before / std::max(static_cast<double>(history.last().count) - before, 1.0);
+  }
+  history.predatesRecorder = older >= sampled;
+  if (older >= 1) history.births.push_back({0, 0, static_cast<std::uint64_t>(older)});
+}
+
 }  // namespace
 
 std::vector<Cohort> cohortsOf(const Snapshot& snapshot, std::span<const AgeGroup> groups, double scale) {
@@ -338,6 +351,7 @@ void Ledger::addBirths(HolderId holder, HolderHistory& history) const {
     survivals.push_back(static_cast<double>(weights.alive - birth.weight) /
                         static_cast<double>(weights.allocated - birth.weight));
   }
+  if (snapshot_.process.attachTimeMs != 0) addBirthsBeforeAttaching(history);
   std::ranges::sort(history.births, {}, &Birth::work);
   std::ranges::sort(survivals);
   if (survivals.size() >= kMinSamplesOfSites) history.siteSurvival = survivals[survivals.size() / 2];

@@ -67,6 +67,9 @@ std::string concludeFromOne(const Series& series, const Diagnosis& diagnosis, bo
   if (std::ranges::any_of(std::span(diagnosis.ledger).first(std::min(diagnosis.ledger.size(), kRowsShown)),
                           mayGrow))
     return "No leak is proven, but some holders may grow. `gcdump diff` with a later dump would tell.";
+  if (dump.process.attachTimeMs != 0)
+    return "This dump does not show what grew before the recorder was attached. Take another later, and run "
+           "`gcdump diff`.";
   return dump.provenance.has(Fact::Ages)
              ? "Nothing is seen to accumulate. A slow leak shows sooner in `gcdump diff` with a later dump."
              : "This dump does not show what grows. Take another later, and run `gcdump diff`.";

@@ -77,7 +77,8 @@ std::string reasonOf(const Grounds& grounds) {
     case Reason::MayBeLoading:
       return "its members came in one stretch, as when they are loaded";
     case Reason::MayBeReplacing:
-      return "most members date from the start, and the later ones may only have replaced others";
+      return "most members date from the start of the recording, and the later ones may only have replaced "
+             "others";
     case Reason::MembersGrew:
       return "it has no more members, but they got larger";
     case Reason::Replaced:

@@ -77,7 +77,7 @@ void reportRecordedChurn(Inquiry& inquiry) {
     if (isSome(churn.example)) finding.example = snapshot.addressOf(churn.example);
     finding.notes = {fmt::format("{} of {} were allocated {}, about {} in all, and {} of them {} alive. {}",
                                  countedVictims(finding), sizeRange(churn.smallest, churn.largest),
-                                 allocated.isSeries() ? "between the dumps" : "since the start",
+                                 allocated.isSeries() ? "between the dumps" : "since the recording began",
                                  formatBytes(churn.bytes / churn.count * finding.count),
                                  formatCount(churn.alive), churn.alive == 1 ? "is" : "are",
                                  thresholdSentence(snapshot))};

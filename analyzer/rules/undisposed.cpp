@@ -60,10 +60,11 @@ void checkUndisposed(Inquiry& inquiry) {
     if (!instances.objects.empty()) finding.example = snapshot.addressOf(instances.objects.back());
     finding.notes = {fmt::format("{} died without being disposed: {} still wait for their finalizer",
                                  countedVictims(finding), formatCount(instances.doomed))};
-    finding.notes[0] += recentOf(finalized) == 0
-                            ? "."
-                            : fmt::format(", and {} went through it {}.", formatCount(recentOf(finalized)),
-                                          finalized.isSeries() ? "between the dumps" : "since the start");
+    finding.notes[0] +=
+        recentOf(finalized) == 0
+            ? "."
+            : fmt::format(", and {} went through it {}.", formatCount(recentOf(finalized)),
+                          finalized.isSeries() ? "between the dumps" : "since the recording began");
     finding.advice = advice;
     inquiry.findings.push_back(std::move(finding));
   }

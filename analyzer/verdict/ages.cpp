@@ -76,7 +76,8 @@ Verdict judgeAges(const HolderHistory& history) {
   if (!ages || last.count == 0) return {Reason::AgesUnknown};
   const double start = ages->oldestAfter(ages->from);
   const double added = ages->born.end() - ages->born.at(ages->areYoung() ? start : ages->from);
-  if (added < kFewest) return {Reason::BornAtStart};
+  const Reason standing = history.predatesRecorder ? Reason::AgesUnknown : Reason::BornAtStart;
+  if (added < kFewest) return {standing};
 
   Verdict verdict{Reason::BornAllAlong, static_cast<std::uint64_t>(added)};
   const double since = ages->areYoung() ? start : ages->from;
@@ -95,7 +96,7 @@ Verdict judgeAges(const HolderHistory& history) {
   const double usual = std::min(early, late) / 2;
   const auto thin = std::ranges::count_if(quarters, [&](double born) { return born * 4 <= usual; });
   if (late < early * kSlowedPace) {
-    verdict.reason = late == 0 && ages->born.at(ages->from) > added ? Reason::BornAtStart : Reason::Slowed;
+    verdict.reason = late == 0 && ages->born.at(ages->from) > added ? standing : Reason::Slowed;
   } else if ((ages->areYoung() && !usuallyLive(history)) || (early * 4 < late && !usuallyLive(history))) {
     verdict.reason = Reason::BornJustNow;
   } else if (thin > mayBeThin || !cameOnSeveralOccasions(history, verdict, ages->areYoung())) {

@@ -27,14 +27,15 @@ bool userAgrees(const std::string& question) {
   if (isatty(STDIN_FILENO) == 0 || isatty(STDERR_FILENO) == 0) return false;
   printNote(question + " Go on? [y/N]");
   const int answer = std::getchar();
+  // Another question may follow.
+  for (int rest = answer; rest != '\n' && rest != EOF;) rest = std::getchar();
   return answer == 'y' || answer == 'Y';
 }
 
 class CollectCommand : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.add({"-p,--process-id", &pid_, "The process, as `gcdump ps` lists it", "PID"});
-    usage.add({"-n,--name", &name_, "The process, by its program's name", "NAME"});
+    choice_.declare(usage);
     usage.add(
         {"-o,--output", &output_, "A file or a folder. Default: a new name in the current folder", "FILE"});
     usage.add({"-t,--timeout", &timeout_, "Give up after this long. Default: 300", "SECONDS"});
@@ -42,6 +43,7 @@ class CollectCommand : public Command {
     usage.add({"--settle-limit", &settleLimit_, "Wait this long for finalizers. Default: 5", "SECONDS"});
     usage.add({"--values", &request_.keepsValues, "Include strings and field values, which are user data"});
     usage.add({"--label", &request_.label, "A name to store in the dump", "TEXT"});
+    usage.add({"--attach", &attaches_, "Load the recorder into a process that has none. It stays there"});
     usage.add({"--pause", &request_.mayPause,
                "Allow the process to be frozen for seconds, if it has no recorder or is short of memory"});
     usage.add(
@@ -51,7 +53,7 @@ class CollectCommand : public Command {
 
   ExitCode run() override {
     completeRequest();
-    const LiveProcess process = chooseProcess();
+    LiveProcess process = choice_.process();
     const std::string path = pathFor(process);
     AtomicFile file(path);
     const SnapshotResult result = takeDump(process, file);
@@ -72,13 +74,6 @@ class CollectCommand : public Command {
     }
   }
 
-  LiveProcess chooseProcess() const {
-    if ((pid_ == 0) == name_.empty())
-      throw Error("choose a process with either -p PID or -n NAME; see `gcdump ps`");
-    if (pid_ > std::numeric_limits<pid_t>::max()) throw Error(fmt::format("no process has pid {}", pid_));
-    return name_.empty() ? liveProcessWithPid(pid_) : liveProcessNamed(name_);
-  }
-
   std::string pathFor(const LiveProcess& process) const {
     std::string name = newDumpName(process.program(), process.pid());
     if (output_.empty()) return name;
@@ -87,14 +82,36 @@ class CollectCommand : public Command {
     return stat(output_.c_str(), &status) == 0 && S_ISDIR(status.st_mode) ? output_ + "/" + name : output_;
   }
 
-  SnapshotResult takeDump(const LiveProcess& process, const AtomicFile& file) const {
-    const std::string reason = process.whyUnrecorded();
+  std::chrono::seconds timeLimit() const {
+    return std::chrono::ceil<std::chrono::seconds>(std::chrono::milliseconds(request_.timeLimitMs));
+  }
+
+  SnapshotResult takeDump(LiveProcess& process, const AtomicFile& file) const {
     try {
+      if (!process.whyUnrecorded().empty() && isToAttach(process)) attach(process);
+      const std::string reason = process.whyUnrecorded();
       if (!reason.empty()) return dumpByPausing(process, reason, file);
       return askRecorder(*process.recorder, file);
     } catch (const Error& error) {
       throw Error(fmt::format("no dump of process {}: {}", process.pid(), error.what()));
     }
+  }
+
+  bool isToAttach(const LiveProcess& process) const {
+    return attaches_ || (!request_.mayPause && process.whyNotAttachable().empty() &&
+                         userAgrees("This process has no recorder. gcdump can load it now, which pauses the "
+                                    "process for milliseconds. It stays until `gcdump detach`."));
+  }
+
+  void attach(LiveProcess& process) const {
+    try {
+      process.attach(timeLimit());
+    } catch (const Error& error) {
+      if (request_.mayPause) return printWarning(error.what());
+      throw Error(std::string(error.what()) +
+                  ". --pause takes a dump without it, and freezes the process for seconds.");
+    }
+    process.recorder->setTriggers({});
   }
 
   SnapshotResult askRecorder(const RecorderClient& recorder, const AtomicFile& file) const {
@@ -120,14 +137,16 @@ class CollectCommand : public Command {
     const Values values = request_.keepsValues ? Values::Keep : Values::Omit;
     const auto obtainConsent = [&](const std::string& consequences) {
       if (!request_.mayPause && !userAgrees("This process has no recorder. " + consequences)) {
-        throw Error(unrecorded + " " + consequences + " Add --pause to allow that.");
+        throw Error(unrecorded +
+                    (process.whyNotAttachable().empty()
+                         ? " Add --attach to load it, with a pause of milliseconds. "
+                         : " ") +
+                    consequences + " Add --pause to allow that.");
       }
       showProgress("Taking a core and converting it");
     };
-    const auto timeout =
-        std::chrono::ceil<std::chrono::seconds>(std::chrono::milliseconds(request_.timeLimitMs));
     Snapshot snapshot =
-        snapshotByPausing(*process.local, {{runtimeFolders_}, timeout, values, obtainConsent});
+        snapshotByPausing(*process.local, {{runtimeFolders_}, timeLimit(), values, obtainConsent});
     snapshot.process.label = request_.label;
     writeDump(snapshot, file.descriptor(), values);
 
@@ -149,8 +168,8 @@ class CollectCommand : public Command {
     return line + "\n";
   }
 
-  std::uint64_t pid_ = 0;
-  std::string name_;
+  ProcessChoice choice_;
+  bool attaches_ = false;
   std::string output_;
   std::string timeout_;
   bool settles_ = false;
@@ -162,7 +181,7 @@ class CollectCommand : public Command {
 
 const Registration<CollectCommand> kCollectRegistration(
     {"collect", CommandGroup::Record, "Take a dump of a running process",
-     "gcdump collect -n App -o before.dump\ngcdump collect -p 4711 --settle"});
+     "gcdump collect -n App -o before.dump\ngcdump collect -p 4711 --attach"});
 
 }  // namespace
 }  // namespace gcdump

@@ -23,9 +23,9 @@ bool engineHasFlavour(const std::string& engine, const std::string& flavour) {
 }
 
 /// Variables take precedence over the program's runtimeconfig.json.
-Environment environmentOf(const Contestant& contestant) {
-  Environment environment =
-      recorderEnvironment({.engine = contestant.engine, .printsStats = true, .atOutOfMemory = false});
+Environment environmentOf(const Contestant& contestant, const std::string& library) {
+  Environment environment = recorderEnvironment(
+      {.engine = contestant.engine, .printsStats = true, .atOutOfMemory = false}, library);
   const auto set = [&](const char* name, bool isOn) { environment.emplace_back(name, isOn ? "1" : "0"); };
   set("DOTNET_gcServer", contestant.flavour == "server" || contestant.flavour == "datas");
   set("DOTNET_gcConcurrent", contestant.flavour != "workstation");
@@ -86,11 +86,11 @@ class CompareCommand : public Command {
       throw Error("name the program after `--`, as in `gcdump compare -- dotnet App.dll`");
     if (runs_ == 0) throw Error("--runs takes a whole number above 0");
     EngineComparison comparison{fmt::format("{}", fmt::join(command_, " ")), chooseContestants()};
-    requireStockCollector(command_);
     for (std::uint64_t round = 0; round < runs_; ++round) {
       for (Contestant& contestant : comparison.contestants) {
         printNote("running under " + contestant.engine + " " + contestant.flavour);
-        contestant.runs.push_back(measureRun(command_, environmentOf(contestant)));
+        contestant.runs.push_back(
+            measureRun(command_, environmentOf(contestant, recorderForCommand(command_))));
         const int signal = contestant.runs.back().exitCode - 128;
         if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP)
           throw Error("the command was interrupted");

@@ -1,6 +1,7 @@
 #include "analyzer/text/escape.hpp"
 #include "cli/framework/console.hpp"
 #include "cli/launch/launch.hpp"
+#include "cli/launch/recorder_files.hpp"
 #include "cli/launch/recorder_options.hpp"
 #include "dumpfmt/base/error.hpp"
 
@@ -26,14 +27,15 @@ class EnvCommand : public Command {
                "Default: plain, one NAME=value to a line",
                "",
                {"plain", "shell", "dockerfile", "systemd"}});
+    usage.add(
+        {"--platform", &platform_, "Where the program runs. Default: " + platform_, "", platformNames()});
     options_.declare(usage);
   }
 
   ExitCode run() override {
     const RecorderSettings settings = options_.settings();
-    requireStockCollector({});
     std::string lines;
-    for (const auto& [name, value] : recorderEnvironment(settings)) {
+    for (const auto& [name, value] : recorderEnvironment(settings, lastingRecorderLibrary(platform_))) {
       if (value.find('\n') != std::string::npos) throw Error(name + " cannot hold a line break");
       if (!value.empty()) lines += lineFor(name, value) + "\n";
     }
@@ -51,6 +53,7 @@ class EnvCommand : public Command {
 
   RecorderOptions options_;
   std::string format_;
+  std::string platform_ = platformNameOf({});
 };
 
 const Registration<EnvCommand> kEnvRegistration(

@@ -27,13 +27,13 @@ class RunCommand : public Command {
   ExitCode run() override {
     if (command_.empty()) throw Error("name the program after `--`, as in `gcdump run -- dotnet App.dll`");
     RecorderSettings settings = options_.settings();
-    requireStockCollector(command_);
+    const std::string library = recorderForCommand(command_);
     if (settings.hasTriggers() || !settings.outputFolder.empty()) {
       if (settings.outputFolder.empty()) settings.outputFolder = std::filesystem::current_path();
       requireWritableFolder(settings.outputFolder);
     }
     if (!settings.socketFolder.empty()) requireWritableFolder(settings.socketFolder);
-    execute(command_, recorderEnvironment(settings));
+    execute(command_, recorderEnvironment(settings, library));
   }
 
  private:

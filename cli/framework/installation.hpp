@@ -8,6 +8,9 @@ namespace gcdump {
 /// missing.
 std::string installedFile(const std::string& name);
 
+/// Whether `dotnet tool install` or `dnx` has put it here.
+bool isDotnetTool();
+
 /// The absolute path of the running gcdump.
 std::string programPath();
 

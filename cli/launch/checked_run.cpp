@@ -31,12 +31,11 @@ std::string hookList() {
 int CheckedRun::run(const std::vector<std::string>& command, const std::string& engine,
                     bool keepsStdoutClean) const {
   // Tests run out of memory on purpose, and should leave no files behind when they do.
-  Environment environment =
-      recorderEnvironment({.engine = engine, .atOutOfMemory = false, .samplesMalloc = false});
+  Environment environment = recorderEnvironment(
+      {.engine = engine, .atOutOfMemory = false, .samplesMalloc = false}, recorderForCommand(command));
   environment.emplace_back(kHooksVariable, hookList());
   environment.emplace_back(kRecordingFolderVariable, folder());
   environment.emplace_back(kTestsOnlyVariable, "");
-  requireStockCollector(command);
   std::optional<Redirection> redirection;
   if (keepsStdoutClean) redirection.emplace(STDOUT_FILENO, STDERR_FILENO);
   return runAndWait(command, environment);

@@ -11,7 +11,9 @@
 
 #include "cli/framework/installation.hpp"
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/model/target.hpp"
 #include "dumpfmt/os/procfs.hpp"
+#include "dumpfmt/protocol/attaching.hpp"
 
 namespace gcdump {
 namespace {
@@ -34,6 +36,23 @@ std::vector<std::string> ownVariablesWith(const Environment& changes) {
     if (!change.second.empty()) entries.push_back(prefix + change.second);
   }
   return entries;
+}
+
+/// The user's own profilers stay, and so does an order to load none.
+Environment profilerVariables(const std::string& library) {
+  const std::string state = ownVariable(kProfilersSwitch);
+  if (state == "0") return {};
+  // The runtime reads only the first of these that is set.
+  std::string name = kProfilersVariable;
+  for (const char* ending : {"_64", Target{}.cpu == Cpu::Arm64 ? "_ARM64" : "_64"}) {
+    if (!ownVariable((kProfilersVariable + std::string(ending)).c_str()).empty())
+      name = kProfilersVariable + std::string(ending);
+  }
+  std::string list = library + "=" + kProfilerId + ";";
+  for (const std::string& entry : splitText(state.empty() ? "" : ownVariable(name.c_str()), ';')) {
+    if (!entry.ends_with(kProfilerId)) list += entry + ";";
+  }
+  return {{kProfilersSwitch, "1"}, {name, list}};
 }
 
 class SignalForwarding {
@@ -70,9 +89,10 @@ std::string privateFolder() {
   return library.substr(0, library.rfind('/'));
 }
 
-Environment recorderEnvironment(const RecorderSettings& settings) {
-  Environment environment = settings.toEnvironment();
-  environment.emplace(environment.begin(), kCollectorVariable, installedFile(kRecorderLibrary));
+Environment recorderEnvironment(const RecorderSettings& settings, const std::string& library) {
+  Environment environment = profilerVariables(library);
+  environment.emplace(environment.begin(), kCollectorVariable, library);
+  std::ranges::copy(settings.toEnvironment(), std::back_inserter(environment));
   if (const std::string own = ownVariable(kCollectorVariable);
       !own.empty() && fileNameOf(own) != kRecorderLibrary) {
     environment.emplace_back(kOwnCollectorVariable, own);

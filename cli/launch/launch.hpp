@@ -11,12 +11,12 @@ namespace gcdump {
 /// <prefix>/lib/gcdump, which holds the recorder.
 std::string privateFolder();
 
-/// The variables that put every .NET program which inherits them under the recorder.
-Environment recorderEnvironment(const RecorderSettings& settings = {});
+/// The variables that put every .NET program which inherits them under this recorder.
+Environment recorderEnvironment(const RecorderSettings& settings, const std::string& library);
 
-/// Throws unless the runtime that `command` will use has a collector for the recorder to forward to. Where
-/// the command does not tell which runtime that is, or is empty, any installed one will do.
-void requireStockCollector(const std::vector<std::string>& command);
+/// The recorder that fits the program which `command` starts. Throws where the command tells that none can be
+/// loaded.
+std::string recorderForCommand(const std::vector<std::string>& command);
 
 /// Replaces this process, so the command gets its pid, streams and signals. Throws if it cannot.
 [[noreturn]] void execute(const std::vector<std::string>& command, const Environment& environment);

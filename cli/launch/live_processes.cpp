@@ -4,6 +4,10 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <limits>
+
+#include "cli/launch/recorder_files.hpp"
+#include "dumpfmt/sources/live/attach.hpp"
 
 namespace gcdump {
 namespace {
@@ -36,6 +40,16 @@ std::string LiveProcess::whyUnrecorded() const {
   return reason.empty() ? "it was not started with `gcdump run`" : reason;
 }
 
+std::string LiveProcess::whyNotAttachable() const {
+  return recorder || !local ? whyUnrecorded() : gcdump::whyNotAttachable(*local);
+}
+
+void LiveProcess::attach(std::chrono::seconds timeout) {
+  if (const std::string cause = whyNotAttachable(); !cause.empty())
+    throw Error("the recorder cannot attach, because " + cause);
+  recorder = attachRecorder(*local, recorderLibrary(platformNameOf({.libc = local->libc})), timeout);
+}
+
 std::vector<LiveProcess> listLiveProcesses() {
   std::vector<LiveProcess> processes;
   for (RecorderClient& recorder : RecorderClient::inOwnFolder()) {
@@ -53,6 +67,8 @@ std::vector<LiveProcess> listLiveProcesses() {
   std::ranges::sort(processes, {}, &LiveProcess::pid);
   return processes;
 }
+
+namespace {
 
 LiveProcess liveProcessWithPid(std::uint32_t pid) {
   if (auto recorder = RecorderClient::inProcess(pid)) {
@@ -83,6 +99,20 @@ LiveProcess liveProcessNamed(const std::string& name) {
     return strcasecmp(process.program().c_str(), wanted.c_str()) != 0;
   });
   return onlyOneOf(std::move(matches), "no .NET process is named '" + name + "'", "Choose one with -p.");
+}
+
+}  // namespace
+
+void ProcessChoice::declare(Usage& usage) {
+  usage.add({"-p,--process-id", &pid_, "The process, as `gcdump ps` lists it", "PID"});
+  usage.add({"-n,--name", &name_, "The process, by its program's name", "NAME"});
+}
+
+LiveProcess ProcessChoice::process() const {
+  if ((pid_ == 0) == name_.empty())
+    throw Error("choose a process with either -p PID or -n NAME; see `gcdump ps`");
+  if (pid_ > std::numeric_limits<pid_t>::max()) throw Error(fmt::format("no process has pid {}", pid_));
+  return name_.empty() ? liveProcessWithPid(pid_) : liveProcessNamed(name_);
 }
 
 }  // namespace gcdump

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/framework/command.hpp"
 #include "dumpfmt/protocol/client.hpp"
 #include "dumpfmt/sources/live/dotnet_process.hpp"
 
@@ -20,13 +21,25 @@ struct LiveProcess {
   std::string runtimeVersion() const;
   /// Empty if it is recorded.
   std::string whyUnrecorded() const;
+  /// Empty if the recorder may be attached, as far as can be told without trying.
+  std::string whyNotAttachable() const;
+  /// Loads the recorder into it. It has no triggers yet. Throws an Error that gives the cause.
+  void attach(std::chrono::seconds timeout);
 };
 
 /// In order of pid, with those of other containers that share the socket folder.
 std::vector<LiveProcess> listLiveProcesses();
 
-/// Both throw unless exactly one process fits.
-LiveProcess liveProcessWithPid(std::uint32_t pid);
-LiveProcess liveProcessNamed(const std::string& name);
+/// The options -p and -n.
+class ProcessChoice {
+ public:
+  void declare(Usage& usage);
+  /// Throws unless exactly one process fits.
+  LiveProcess process() const;
+
+ private:
+  std::uint64_t pid_ = 0;
+  std::string name_;
+};
 
 }  // namespace gcdump

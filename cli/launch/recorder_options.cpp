@@ -7,7 +7,7 @@
 
 namespace gcdump {
 
-void RecorderOptions::declare(Usage& usage) {
+void RecorderOptions::declareTriggers(Usage& usage) {
   usage.add({"--every", &every_, "Take a dump at this interval, such as 30s or 5m", "TIME"});
   usage.add(
       {"--when-heap", &whenHeap_, "Take one dump when the heap reaches this size, such as 2GB", "SIZE"});
@@ -22,6 +22,10 @@ void RecorderOptions::declare(Usage& usage) {
              "Keep a process's newest N automatic dumps. Default: " + std::to_string(plain_.keep), "N"});
   usage.add(
       {"-o,--output", &plain_.outputFolder, "Where automatic dumps go. Default: the current folder", "DIR"});
+}
+
+void RecorderOptions::declare(Usage& usage) {
+  declareTriggers(usage);
   usage.add(
       {"--socket-dir", &plain_.socketFolder, "Where the recorder listens. Default: $TMPDIR or /tmp", "DIR"});
   usage.add({"--engine",

@@ -7,10 +7,12 @@
 
 namespace gcdump {
 
-/// The options that `run` and `env` share.
+/// The options that `run` and `env` share, and `attach` in part.
 class RecorderOptions {
  public:
   void declare(Usage& usage);
+  /// Only those that can be changed in a running program.
+  void declareTriggers(Usage& usage);
   /// Folders are made absolute. Throws for a value or a combination that makes no sense.
   RecorderSettings settings() const;
 

@@ -129,6 +129,15 @@ bool holdsHeap(const Memory& memory, const CollectorVariables& collector) {
   return CollectorHeap(memory, collector, 0).isPresent();
 }
 
+std::vector<Region> readFrozenSegments(const Memory& memory, const CollectorVariables& collector) {
+  std::vector<Region> regions;
+  LinkGuard guard;
+  // The first heap has them all.
+  CollectorHeap(memory, collector, 0).addRegions(guard, regions);
+  std::erase_if(regions, [](const Region& region) { return region.generation != Generation::Frozen; });
+  return regions;
+}
+
 bool hasCollectorFailed(const Memory& memory, const CollectorVariables& collector) {
   for (std::uint32_t heap = 0; heap < std::min(collector.countHeaps(memory), kMaxHeaps); ++heap) {
     // The record starts with the reason.

@@ -17,6 +17,9 @@ bool holdsHeap(const Memory& memory, const CollectorVariables& collector);
 void readCollectorState(const Memory& memory, const CollectorVariables& collector, HeapLayout& layout,
                         Snapshot& snapshot);
 
+/// Those of string literals and type objects.
+std::vector<Region> readFrozenSegments(const Memory& memory, const CollectorVariables& collector);
+
 /// Whether the collector has ever failed an allocation.
 bool hasCollectorFailed(const Memory& memory, const CollectorVariables& collector);
 

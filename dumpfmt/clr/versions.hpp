@@ -12,12 +12,16 @@ inline constexpr int kFirstSelfDescribingMajor = 10;
 /// Later ones are read only through their own description.
 inline constexpr int kNewestBuiltInMajor = 11;
 
-/// A version that the recorder serves, and the version of the interface that its own collector reports.
-struct RecordableRuntime {
+/// The recorder attaches to these.
+inline constexpr int kOldestRecordableMajor = 8, kNewestRecordableMajor = 11;
+
+/// A version that loads the recorder as its collector, and the version of the interface that its own
+/// collector reports.
+struct LoadingRuntime {
   int major;
   std::uint32_t interfaceMinor;
 };
-inline constexpr RecordableRuntime kOldestRecordable{10, 5};
-inline constexpr RecordableRuntime kNewestRecordable{11, 9};
+inline constexpr LoadingRuntime kOldestLoadable{9, 3};
+inline constexpr LoadingRuntime kNewestLoadable{11, 9};
 
 }  // namespace gcdump

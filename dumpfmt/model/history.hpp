@@ -52,8 +52,8 @@ struct AllocationSite {
   }
 };
 
-/// A point in a process's life, on two clocks that start with it. Work counts the times that a thread asked
-/// the collector for more memory, about 8 kB each, so it stands still while the program is idle.
+/// A point in a process's life, on two clocks that start with its recorder. Work counts the times that a
+/// thread asked the collector for more memory, about 8 kB each, so it stands still while the program is idle.
 struct Moment {
   std::uint64_t timeMs = 0;
   std::uint64_t work = 0;
@@ -63,6 +63,8 @@ struct Moment {
     table.member("work", &Moment::work);
   }
 };
+
+inline constexpr std::uint32_t kBytesPerWork = 8192;
 
 /// When a sampled object was allocated.
 struct Birth {

@@ -32,6 +32,8 @@ struct ProcessInfo {
   Os os = Os::Linux;
   std::int64_t startTimeMs = 0;  ///< Since the Unix epoch.
   std::int64_t dumpTimeMs = 0;
+  /// When the recorder was attached, if the program was running by then. Its history starts there.
+  std::int64_t attachTimeMs = 0;
   /// Random, and the same in all snapshots that one recorder takes.
   std::uint64_t recorderId = 0;
   /// Counts that recorder's snapshots from 1.
@@ -69,6 +71,7 @@ struct ProcessInfo {
     table.member("os", &ProcessInfo::os);
     table.member("start_time_ms", &ProcessInfo::startTimeMs);
     table.member("dump_time_ms", &ProcessInfo::dumpTimeMs);
+    table.member("attach_time_ms", &ProcessInfo::attachTimeMs);
     table.member("recorder_id", &ProcessInfo::recorderId);
     table.member("sequence", &ProcessInfo::sequence);
     table.member("label", &ProcessInfo::label);

@@ -11,13 +11,23 @@ enum class Os : std::uint8_t { Linux, Windows };
 /// Windows' own C library is `Ucrt`.
 enum class Libc : std::uint8_t { Glibc, Musl, Ucrt };
 
-/// The default is what gcdump itself runs on.
+/// The default is what this code itself runs on.
 struct Target {
+#ifdef __aarch64__
+  Cpu cpu = Cpu::Arm64;
+#else
   Cpu cpu = Cpu::X64;
+#endif
   Os os = Os::Linux;
+#ifdef __GLIBC__
   Libc libc = Libc::Glibc;
+#else
+  Libc libc = Libc::Musl;
+#endif
 
   bool operator==(const Target&) const = default;
 };
+
+inline constexpr Target kLinuxX64{Cpu::X64, Os::Linux, Libc::Glibc};
 
 }  // namespace gcdump

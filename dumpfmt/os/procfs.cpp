@@ -152,6 +152,19 @@ std::uint32_t ProcessView::innerPid() const {
   return leadingNumber(pids.empty() ? lineAfter(status, "Pid:") : pids.back());
 }
 
+std::uint64_t ProcessView::startTicks() const {
+  // The 22nd field, counting the name in parentheses as one.
+  constexpr std::size_t kFieldAfterName = 19;
+  const std::string stat = readKernelFile(folder_ + "/stat");
+  const auto fields = splitText(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
+  return fields.size() > kFieldAfterName ? leadingNumber(fields[kFieldAfterName]) : 0;
+}
+
+std::int64_t ProcessView::startTimeMs() const {
+  static const std::uint64_t kBootSeconds = leadingNumber(lineAfter(readKernelFile("/proc/stat"), "btime"));
+  return static_cast<std::int64_t>(kBootSeconds * 1000 + startTicks() * 1000 / sysconf(_SC_CLK_TCK));
+}
+
 std::uint64_t ProcessView::residentBytes() const {
   return kilobytesAfter(readKernelFile(folder_ + "/status"), "VmRSS:");
 }

@@ -64,6 +64,10 @@ class ProcessView {
   /// The pid that the process knows itself by, in its own container.
   std::uint32_t innerPid() const;
   std::uint64_t residentBytes() const;
+  /// In clock ticks since the machine started.
+  std::uint64_t startTicks() const;
+  /// Since the Unix epoch.
+  std::int64_t startTimeMs() const;
   /// The way to one of its absolute paths from outside its container.
   std::string reach(const std::string& path) const { return folder_ + "/root" + path; }
 

@@ -4,8 +4,6 @@
 
 #include <array>
 
-#include "dumpfmt/protocol/settings.hpp"
-
 namespace gcdump {
 namespace {
 
@@ -106,24 +104,48 @@ std::optional<RecorderClient> RecorderClient::inProcess(std::uint32_t pid) {
   return std::nullopt;
 }
 
-SnapshotResult RecorderClient::takeSnapshot(const SnapshotRequest& request, int file) const {
-  const auto channel = SocketFolder(folder_).connect(name_);
+Channel RecorderClient::connect() const {
+  auto channel = SocketFolder(folder_).connect(name_);
   if (!channel) throwSystemError("cannot reach its recorder");
   awaitAnswer<RecorderStatus>(*channel, kGreetingLimit);
+  return std::move(*channel);
+}
+
+RecorderStatus RecorderClient::giveOrder(const Message& order) const {
+  const Channel channel = connect();
+  if (!channel.send(order)) throwSystemError("cannot reach its recorder");
+  return awaitAnswer<RecorderStatus>(channel, std::chrono::milliseconds(SnapshotRequest().timeLimitMs));
+}
+
+RecorderStatus RecorderClient::setTriggers(const RecorderSettings& settings) const {
+  const Environment variables = settings.toEnvironment();
+  Message order(variables.begin(), variables.end());
+  order[kOrderKey] = kTriggersOrder;
+  return giveOrder(order);
+}
+
+void RecorderClient::detach() const {
+  giveOrder({{kOrderKey, kDetachOrder}});
+}
+
+SnapshotResult RecorderClient::takeSnapshot(const SnapshotRequest& request, int file) const {
+  const Channel channel = connect();
   const DumpRelay relay(file);
-  if (!channel->send(toMessage(request), relay.inlet())) throwSystemError("cannot reach its recorder");
+  if (!channel.send(toMessage(request), relay.inlet())) throwSystemError("cannot reach its recorder");
   // The recorder keeps to the limit itself, and knows better what took so long.
-  relay.runUntilAnswer(*channel, std::chrono::milliseconds(request.timeLimitMs) + kGreetingLimit);
-  return awaitAnswer<SnapshotResult>(*channel, {});
+  relay.runUntilAnswer(channel, std::chrono::milliseconds(request.timeLimitMs) + kGreetingLimit);
+  return awaitAnswer<SnapshotResult>(channel, {});
 }
 
 std::string whyNoRecorderAnswers(std::uint32_t pid) {
   const ProcessView process(pid);
   if (!process.variable(kCollectorVariable).ends_with(kRecorderLibrary)) return {};
-  if (!process.hasLoaded(kRecorderLibrary))
-    return "its runtime is older than .NET 10, which the recorder needs";
   if (process.isSdkTool()) return "the SDK's own tools are not recorded";
-  return "its recorder has no socket in " + socketFolderOfProcess(process) + "; set " +
+  if (!process.hasLoaded(kRecorderLibrary)) {
+    return "its runtime did not load the recorder. That takes .NET 8 or later, and on 8 the variables for a "
+           "profiler that `gcdump env` prints";
+  }
+  return "its recorder was detached, or has no socket in " + socketFolderOfProcess(process) + "; set " +
          kSocketFolderVariable + " to a folder that the program can write to";
 }
 

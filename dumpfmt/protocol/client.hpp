@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dumpfmt/protocol/protocol.hpp"
+#include "dumpfmt/protocol/settings.hpp"
 #include "dumpfmt/protocol/socket_folder.hpp"
 
 namespace gcdump {
@@ -26,10 +27,17 @@ class RecorderClient {
 
   /// Has a dump written to an open file. Throws with the recorder's account of what failed.
   SnapshotResult takeSnapshot(const SnapshotRequest& request, int file) const;
+  /// Replaces its triggers, and turns the samples of malloc on or off.
+  RecorderStatus setTriggers(const RecorderSettings& settings) const;
+  /// Waits for a snapshot that is under way. Throws for a recorder that is the process's collector.
+  void detach() const;
 
  private:
   RecorderClient(std::string folder, SocketName name) : folder_(std::move(folder)), name_(std::move(name)) {}
   static std::optional<RecorderClient> greet(const SocketFolder& folder, const SocketName& name);
+
+  Channel connect() const;
+  RecorderStatus giveOrder(const Message& order) const;
 
   std::string folder_;
   SocketName name_;

@@ -1,7 +1,8 @@
 // What a client and a recorder say to each other. The recorder greets each connection with a RecorderStatus.
 // The client may then send one SnapshotRequest with a descriptor to write the dump to, and gets a
-// SnapshotResult. In place of either answer the recorder may send a failure. Unknown keys are ignored and
-// missing ones keep their defaults, so versions can mix.
+// SnapshotResult. Or it sends an order, and gets the status once that is carried out. In place of any answer
+// the recorder may send a failure. Unknown keys are ignored and missing ones keep their defaults, so versions
+// can mix.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +24,8 @@ struct RecorderStatus {
   std::uint32_t snapshots = 0;
   /// Of the latest automatic dump.
   std::string lastFailure;
+  /// Where automatic dumps go, as the process sees it.
+  std::string outputFolder;
 
   static void describe(auto& field, auto& self) {
     field("pid", self.pid);
@@ -32,6 +35,7 @@ struct RecorderStatus {
     field("refusal", self.refusal);
     field("snapshots", self.snapshots);
     field("last_failure", self.lastFailure);
+    field("output", self.outputFolder);
   }
 };
 
@@ -73,6 +77,11 @@ class NeedsPause : public Error {
  public:
   using Error::Error;
 };
+
+inline constexpr const char* kOrderKey = "order";
+/// The other keys are the variables of RecorderSettings.
+inline constexpr const char* kTriggersOrder = "triggers";
+inline constexpr const char* kDetachOrder = "detach";
 
 inline constexpr const char* kFailureKey = "failure";
 inline constexpr const char* kNeedsPauseKey = "needs_pause";

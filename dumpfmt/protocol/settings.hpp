@@ -17,6 +17,9 @@ inline constexpr const char* kStockLibrary = "libclrgcexp.so";
 inline constexpr const char* kCollectorVariable = "DOTNET_GCPath";
 /// Where `gcdump run` moves what kCollectorVariable named before.
 inline constexpr const char* kOwnCollectorVariable = "GCDUMP_GC_PATH";
+/// For runtimes that load no collector: a list of "PATH={ID};", and its switch.
+inline constexpr const char* kProfilersVariable = "CORECLR_NOTIFICATION_PROFILERS";
+inline constexpr const char* kProfilersSwitch = "CORECLR_ENABLE_NOTIFICATION_PROFILERS";
 inline constexpr const char* kSocketFolderVariable = "GCDUMP_SOCKET_DIR";
 inline constexpr const char* kStockEngine = "stock";
 

@@ -8,7 +8,7 @@ target_link_libraries(engines PUBLIC recorder)
 # Like the recorder, libgcdump_engines.so needs only libc.
 add_library(gcdump_engines MODULE exports.cpp)
 target_link_libraries(gcdump_engines PRIVATE engines)
-target_link_options(gcdump_engines PRIVATE -static-libstdc++ -static-libgcc
+target_link_options(gcdump_engines PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
 install(TARGETS gcdump_engines LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR})
 

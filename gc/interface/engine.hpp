@@ -16,6 +16,9 @@ struct RunningEngine {
   const CollectorVariables* variables = nullptr;
   /// Only ours have this.
   gcapi::ScanRegisteredFunction scanRegistered = nullptr;
+  /// The runtime's built-in collector, which was found at work. It calls the runtime directly, so no hook on
+  /// `runtime` hears of it.
+  bool isBuiltIn = false;
 };
 
 inline Address toAddress(const void* pointer) {

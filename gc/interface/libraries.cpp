@@ -45,9 +45,8 @@ void* CollectorLibrary::findSymbol(const char* symbol) const {
 }
 
 bool isKnownInterface(const gcapi::VersionInfo& stock) {
-  return stock.majorVersion == gcapi::kMajorVersion &&
-         stock.minorVersion >= kOldestRecordable.interfaceMinor &&
-         stock.minorVersion <= kNewestRecordable.interfaceMinor;
+  return stock.majorVersion == gcapi::kMajorVersion && stock.minorVersion >= kOldestLoadable.interfaceMinor &&
+         stock.minorVersion <= kNewestLoadable.interfaceMinor;
 }
 
 std::string chosenCollector(gcapi::ExecutionEngine& runtime, const std::string& runtimeFolder) {
@@ -65,6 +64,12 @@ std::string chosenCollector(gcapi::ExecutionEngine& runtime, const std::string& 
 std::string folderOfCode(const void* address) {
   const std::string file = fileOfCode(address);
   return file.substr(0, file.rfind('/') + 1);
+}
+
+const void* baseOfCode(const void* address) {
+  Dl_info info{};
+  dladdr(address, &info);
+  return info.dli_fbase;
 }
 
 const void* symbolBeside(const void* address, const char* symbol) {

@@ -40,6 +40,9 @@ std::string chosenCollector(gcapi::ExecutionEngine& runtime, const std::string& 
 /// The folder of the library or program that holds an address, with a slash at the end.
 std::string folderOfCode(const void* address);
 
+/// Where the library or program that holds an address is loaded.
+const void* baseOfCode(const void* address);
+
 /// A symbol that the library holding `address` exports, or null.
 const void* symbolBeside(const void* address, const char* symbol);
 

@@ -30,7 +30,7 @@ inline constexpr int kLargeGeneration = 3;
 inline constexpr int kPinnedGeneration = 4;
 inline constexpr std::size_t kMinObjectSize = 24;
 
-inline constexpr std::uint32_t kMajorVersion = 5;
+inline constexpr std::uint32_t kMajorVersion = 5, kMinorVersion = 5;
 
 /// The runtime passes the version of its own side, and the collector overwrites it with its version.
 struct VersionInfo {

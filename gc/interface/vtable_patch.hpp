@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
-#include <cstring>
 
 namespace gcdump {
 
@@ -18,25 +18,30 @@ std::size_t slotOf(Member member) {
 }
 
 /// Gives an object a private copy of its vtable, so slots that we do not know keep working. Patches stack.
-/// The patch must outlive every use of the object, and be set up before other threads use it.
+/// The patch must outlive every use of the object. Other threads may call it meanwhile, and meet each hook as
+/// soon as it is set.
 template <class Interface>
 class VtablePatch {
  public:
-  explicit VtablePatch(Interface& object) : object_(object) {
-    std::memcpy(&original_, static_cast<void*>(&object), sizeof original_);
+  explicit VtablePatch(Interface& object) : object_(object), original_(vtable()) {
     copySlots(original_ - kPrefix);
-    const void* const* copy = slots_.data() + kPrefix;
-    std::memcpy(static_cast<void*>(&object), &copy, sizeof copy);
+    vtable() = slots_.data() + kPrefix;
   }
   VtablePatch(const VtablePatch&) = delete;
   VtablePatch& operator=(const VtablePatch&) = delete;
-  ~VtablePatch() { std::memcpy(static_cast<void*>(&object_), &original_, sizeof original_); }
+  ~VtablePatch() { remove(); }
+
+  /// Gives the object its own vtable back, unless another patch lies on top. `forward` goes on working.
+  void remove() {
+    Vtable own = slots_.data() + kPrefix;
+    vtable().compare_exchange_strong(own, original_);
+  }
 
   /// `hook` is a function or a lambda without captures. It gets the object, then the member's arguments.
   template <class Result, class... Arguments>
   void replace(Result (Interface::*member)(Arguments...),
                std::type_identity_t<Result (*)(Interface*, Arguments...)> hook) {
-    slots_[kPrefix + slotOf(member)] = reinterpret_cast<const void*>(hook);
+    std::atomic_ref<const void*>(slots_[kPrefix + slotOf(member)]).store(reinterpret_cast<const void*>(hook));
   }
 
   /// Calls what the member was before this patch.
@@ -48,9 +53,13 @@ class VtablePatch {
   }
 
  private:
+  using Vtable = const void* const*;
+
   /// The offset to the top and the type information lie before slot 0.
   static constexpr std::size_t kPrefix = 2;
   static constexpr std::size_t kCapacity = 256;
+
+  std::atomic_ref<Vtable> vtable() const { return std::atomic_ref(*reinterpret_cast<Vtable*>(&object_)); }
 
   /// A vtable does not say how long it is, so this takes whatever readable memory follows it too, on purpose.
   [[gnu::no_sanitize_address]] void copySlots(const void* const* first) {
@@ -78,7 +87,7 @@ class VtablePatch {
   }
 
   Interface& object_;
-  const void* const* original_ = nullptr;
+  Vtable original_;
   std::array<const void*, kCapacity> slots_{};
 };
 

@@ -110,7 +110,9 @@ void forbidCoreFile() {
 }
 
 void growInStrides() {
+#ifdef __GLIBC__
   mallopt(M_TOP_PAD, 2 << 20);
+#endif
 }
 
 void growSlowly() {

@@ -1,8 +1,10 @@
 #include "gc/system/host.hpp"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
+#include <condition_variable>
 #include <csignal>
 #include <new>
 
@@ -52,6 +54,23 @@ std::thread startQuietThread(const char* name, std::function<void()> work) {
   } catch (const std::system_error& error) {
     throwSystemError("cannot start a thread", error.code().value());
   }
+}
+
+void returnFreedMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+bool sleepUnlessStopped(std::chrono::milliseconds time, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
+}
+
+bool readWithoutFault(std::span<const iovec> parts, std::span<std::byte> into) {
+  const iovec target{into.data(), into.size()};
+  return process_vm_readv(getpid(), &target, 1, parts.data(), parts.size(), 0) > 0;
 }
 
 }  // namespace gcdump

@@ -48,6 +48,8 @@ void dieWith(pid_t parent) {
   if (getppid() != parent) _exit(EXIT_FAILURE);
 }
 
+#ifdef __GLIBC__
+
 int keep(void* state) {
   auto& relay = *static_cast<QuietFork::Relay*>(state);
   relay.keeper = getpid();
@@ -95,11 +97,16 @@ void passBackToThread() {
   errno = causeOfFailure;
 }
 
+#endif
+
 }  // namespace
 
 void QuietFork::prepare() {
+  // musl has no contexts to switch between.
+#ifdef __GLIBC__
   // Handlers run in the order of their registration after a fork, and in reverse before it.
-  pthread_atfork(passToKeeper, passBackToThread, nullptr);
+  [[maybe_unused]] static const int kOnce = pthread_atfork(passToKeeper, passBackToThread, nullptr);
+#endif
 }
 
 QuietFork::QuietFork(const std::function<void()>& work) : relay_(std::make_unique_for_overwrite<Relay>()) {

@@ -26,8 +26,8 @@ class QuietFork {
   /// Waits for the child to end, and returns its status as waitpid gives it.
   int reap();
 
-  /// Call it once, early: it puts pthread_atfork handlers that are registered later outside the keeper's
-  /// part.
+  /// Call it early: it puts pthread_atfork handlers that are registered later outside the keeper's part. A
+  /// thread that an earlier one starts would be the keeper's. Without this call, forks are plain ones.
   static void prepare();
 
   struct Relay;

@@ -42,11 +42,7 @@ bool isCalledByDotnetHost() {
 void removeRuntimeEndpoints() {
   const std::string temporary = ownVariable("TMPDIR");
   const std::string folder = (temporary.empty() ? "/tmp" : temporary) + "/";
-  const std::string status = readKernelFile("/proc/self/stat");
-  constexpr std::size_t kStartTimeAfterName = 19;
-  const auto figures = splitText(status.substr(status.rfind(')') + 1), ' ');
-  if (figures.size() <= kStartTimeAfterName) return;
-  const std::string key = std::to_string(getpid()) + "-" + figures[kStartTimeAfterName];
+  const std::string key = std::to_string(getpid()) + "-" + std::to_string(ProcessView().startTicks());
   for (const std::string& name : {"dotnet-diagnostic-" + key + "-socket", "clr-debug-pipe-" + key + "-in",
                                   "clr-debug-pipe-" + key + "-out"}) {
     unlink((folder + name).c_str());
@@ -55,7 +51,7 @@ void removeRuntimeEndpoints() {
 
 }  // namespace
 
-void restartUnrecorded(const void* runtimeCode) {
+void restartOnBuiltInCollector(const void* runtimeCode) {
   if (ownVariable(kCollectorVariable).empty()) return;
   if (!isSingleFileProgram(runtimeCode) && !isCalledByDotnetHost()) return;
   // Empty arguments count too, so this does not split the text.

@@ -15,7 +15,7 @@ std::map<Address, Address> stackEndsByPointer(const ProcessImage& core) {
     // later.
     if (core.target.os == Os::Windows || id == core.pid) {
       ends[thread.stackPointer] = Address{UINT64_MAX};
-    } else if (core.target != Target{}) {
+    } else if (core.target != kLinuxX64) {
       ends[thread.stackPointer] = Address{raw(thread.stackPointer) | (kPageSize - 1)} + 1;
     }
   }

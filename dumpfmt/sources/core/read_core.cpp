@@ -76,8 +76,8 @@ auto explainingMisfit(const ProcessImage& core, const LoadedRuntime& loaded, con
 /// Exact where the DAC is at hand and works, and otherwise conservative.
 void readStackRoots(const DacTarget& target, std::span<const StoppedThread> threads, Runtime& runtime,
                     HeapLayout& layout, Provenance& provenance) {
-  // Each DAC runs only on the platform of its runtime.
-  const bool hasDac = !target.dacPath.empty() && target.core.target == Target{};
+  // Each DAC runs only on the platform of its runtime, and we know the registers of only one.
+  const bool hasDac = !target.dacPath.empty() && target.core.target == kLinuxX64 && Target{} == kLinuxX64;
   ExactStacks exact(target);
   StackScanner scanner(target.core, runtime, layout.regions);
   int scanned = 0;

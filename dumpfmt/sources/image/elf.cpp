@@ -53,6 +53,10 @@ ElfFile openElf(Bytes file) {
   return opened;
 }
 
+Cpu cpuOf(const ElfFile& opened) {
+  return opened.getHeader().e_machine == elf::EM_AARCH64 ? Cpu::Arm64 : Cpu::X64;
+}
+
 /// LLVM's own accessor cannot tell a cut file from a damaged one, and stops at 65,534 headers.
 llvm::ArrayRef<ElfFile::Elf_Phdr> programHeaders(const ElfFile& opened, Bytes file) {
   const auto& header = opened.getHeader();
@@ -105,7 +109,7 @@ BinaryFormat identifyBinary(Bytes file) {
 
 ElfContents readElf(Bytes file) {
   const ElfFile opened = openElf(file);
-  ElfContents contents{.cpu = opened.getHeader().e_machine == elf::EM_AARCH64 ? Cpu::Arm64 : Cpu::X64};
+  ElfContents contents{.cpu = cpuOf(opened)};
   for (const auto& header : programHeaders(opened, file)) {
     if (header.p_type == elf::PT_NOTE) addNotes(opened, file, header, contents.notes);
     if (header.p_type != elf::PT_LOAD || header.p_filesz == 0) continue;
@@ -127,6 +131,24 @@ std::string readBuildId(Bytes image) try {
     }
   }
   return {};
+} catch (const Error&) {
+  return {};
+}
+
+bool isMuslLoader(std::string_view path) {
+  // Alpine's file is named as the loader; on Debian the loader is a link to the second.
+  return path.substr(path.rfind('/') + 1).starts_with("ld-musl-") || path.ends_with("-linux-musl/libc.so");
+}
+
+Target targetOfProgram(Bytes file) try {
+  const ElfFile opened = openElf(file);
+  Target target{.cpu = cpuOf(opened)};
+  for (const auto& header : programHeaders(opened, file)) {
+    if (header.p_type == elf::PT_INTERP &&
+        isMuslLoader(asText(slice(file, header.p_offset, header.p_filesz))))
+      target.libc = Libc::Musl;
+  }
+  return target;
 } catch (const Error&) {
   return {};
 }

@@ -36,6 +36,12 @@ std::string readBuildId(Bytes image);
 /// Spells a build id.
 std::string hexDigits(Bytes bytes);
 
+/// Whether the path is that of musl's loader, which is also its C library.
+bool isMuslLoader(std::string_view path);
+
+/// What a Linux program runs on. This machine, for what is no such ELF file.
+Target targetOfProgram(Bytes file);
+
 /// False also for what is no such ELF file.
 bool hasSection(Bytes file, std::string_view name);
 

@@ -72,11 +72,6 @@ void readThread(Cursor& note, ProcessImage& core) {
   }
 }
 
-/// Alpine's file is named as the loader; on Debian the loader is a link to this one.
-bool isMusl(const FileMapping& mapping) {
-  return mapping.fileName().starts_with("ld-musl-") || mapping.path.ends_with("-linux-musl/libc.so");
-}
-
 void readNote(const ElfNote& note, ProcessImage& core) {
   Cursor cursor(note.content, "one of its notes");
   switch (NoteType{note.type}) {
@@ -115,7 +110,7 @@ ProcessImage readElfCore(Bytes file) {
   for (const ElfNote& note : contents.notes) {
     if (note.owner == "CORE") readNote(note, core);
   }
-  if (std::ranges::any_of(core.mappings, isMusl)) core.target.libc = Libc::Musl;
+  if (std::ranges::any_of(core.mappings, isMuslLoader, &FileMapping::path)) core.target.libc = Libc::Musl;
   std::vector<MemoryRange> ranges;
   for (const ImageSegment& segment : contents.segments) ranges.push_back({segment.address, segment.bytes});
   requireStoredOnce(ranges, file);

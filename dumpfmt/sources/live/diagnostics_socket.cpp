@@ -16,18 +16,24 @@ namespace gcdump {
 namespace {
 
 struct IpcHeader {
-  static constexpr std::uint8_t kDumpCommands = 1, kCoreWithErrorText = 3;
-
   std::array<char, 14> magic = {"DOTNET_IPC_V1"};
   std::uint16_t size = 0;  ///< With this header.
-  std::uint8_t commandSet = kDumpCommands;
-  std::uint8_t command = kCoreWithErrorText;
+  std::uint8_t commandSet = 0;
+  std::uint8_t command = 0;
   std::uint16_t reserved = 0;
 };
+constexpr IpcHeader kCoreWithErrorText{.commandSet = 1, .command = 3};
+constexpr IpcHeader kAttachProfiler{.commandSet = 3, .command = 1};
 
 template <class T>
 std::string bytesOf(const T& value) {
   return std::string(asText(std::as_bytes(std::span(&value, 1))));
+}
+
+std::string ipcText(const std::string& path) {
+  const std::u16string text = std::filesystem::path(path).u16string() + u'\0';
+  return bytesOf(static_cast<std::uint32_t>(text.size())) +
+         std::string(asText(std::as_bytes(std::span(text))));
 }
 
 std::string coreRequest(const DotnetProcess& process, const std::string& path) {
@@ -35,14 +41,9 @@ std::string coreRequest(const DotnetProcess& process, const std::string& path) {
   constexpr std::uint32_t kFull = 4;
   constexpr std::uint32_t kNoFlags = 0;
   // The runtime reads the name as a template, in which % starts a placeholder.
-  std::u16string name;
-  for (const char16_t character : std::filesystem::path(path).u16string())
-    name.append(character == u'%' ? 2 : 1, character);
-  name.push_back(u'\0');
-  const std::string payload = bytesOf(static_cast<std::uint32_t>(name.size())) +
-                              std::string(asText(std::as_bytes(std::span(name)))) +
-                              bytesOf(process.isSingleFile() ? kFull : kWithHeap) + bytesOf(kNoFlags);
-  return bytesOf(IpcHeader{.size = static_cast<std::uint16_t>(sizeof(IpcHeader) + payload.size())}) + payload;
+  std::string name;
+  for (const char character : path) name.append(character == '%' ? 2 : 1, character);
+  return ipcText(name) + bytesOf(process.isSingleFile() ? kFull : kWithHeap) + bytesOf(kNoFlags);
 }
 
 Descriptor connectTo(const DotnetProcess& process, std::chrono::seconds timeout) {
@@ -81,23 +82,41 @@ void checkAnswer(Bytes answer, const DotnetProcess& process) {
                   text.empty() ? "Its createdump program must be present and allowed to trace it" : text));
 }
 
-}  // namespace
-
-void requestCore(const DotnetProcess& process, const std::string& path, std::chrono::seconds timeout) {
+/// The payload of the runtime's answer. `deed` ends the sentence "it has not ...".
+std::vector<std::byte> ask(const DotnetProcess& process, IpcHeader header, const std::string& payload,
+                           std::chrono::seconds timeout, const char* deed) {
   const Descriptor connection = connectTo(process, timeout);
-  IpcHeader header;
+  header.size = sizeof header + payload.size();
   std::vector<std::byte> answer;
-  bool isAnswered = sendAll(connection.get(), asBytes(coreRequest(process, path))) &&
+  bool isAnswered = sendAll(connection.get(), asBytes(bytesOf(header) + payload)) &&
                     receiveAll(connection.get(), std::as_writable_bytes(std::span(&header, 1)));
   if (isAnswered) {
     answer.resize(std::max<std::size_t>(header.size, sizeof(header)) - sizeof(header));
     isAnswered = receiveAll(connection.get(), answer);
   }
-  if (isAnswered) return checkAnswer(answer, process);
+  if (isAnswered) return answer;
   if (errno == EAGAIN)
     throw Error(
-        fmt::format("process {} wrote no core within {} s; -t allows more", process.pid, timeout.count()));
-  throw Error(fmt::format("process {} ended before it had written a core", process.pid));
+        fmt::format("process {} has not {} within {} s; -t allows more", process.pid, deed, timeout.count()));
+  throw Error(fmt::format("process {} ended before it had {}", process.pid, deed));
+}
+
+}  // namespace
+
+void requestCore(const DotnetProcess& process, const std::string& path, std::chrono::seconds timeout) {
+  checkAnswer(ask(process, kCoreWithErrorText, coreRequest(process, path), timeout, "written a core"),
+              process);
+}
+
+AttachOutcome requestProfiler(const DotnetProcess& process, const std::string& path,
+                              std::chrono::seconds timeout) {
+  // The runtime takes no request without some data for the profiler.
+  const std::string data = bytesOf(std::uint32_t{1}) + '\0';
+  const auto milliseconds = static_cast<std::uint32_t>(std::chrono::milliseconds(timeout).count());
+  const std::vector<std::byte> answer =
+      ask(process, kAttachProfiler, bytesOf(milliseconds) + bytesOf(kProfilerIdBytes) + ipcText(path) + data,
+          timeout, "loaded the recorder");
+  return Cursor(answer, "the runtime's answer").read<AttachOutcome>();
 }
 
 }  // namespace gcdump

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "dumpfmt/model/target.hpp"
+
 namespace gcdump {
 
 struct DotnetProcess {
@@ -16,6 +18,7 @@ struct DotnetProcess {
   /// The entry assembly's name as far as the command line tells it: "Shop" for `dotnet Shop.dll`.
   std::string program;
   std::string runtimeVersion;  ///< Empty for an application that carries its own runtime.
+  Libc libc = Libc::Glibc;
   std::int64_t startTimeMs = 0;
   std::uint64_t residentBytes = 0;
   /// What a core would hold of its memory, resident or not.
@@ -23,6 +26,7 @@ struct DotnetProcess {
 
   // Paths as the process sees them. Put `root()` in front to use them here.
   std::string runtimeLibrary;
+  std::string recorderLibrary;  ///< If it has loaded one. The file may be gone.
   std::string temporaryFolder;
   std::string diagnosticsSocket;  ///< Empty where diagnostics are turned off.
 

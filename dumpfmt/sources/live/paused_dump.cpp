@@ -41,9 +41,9 @@ std::shared_ptr<const MappedFile> obtainCore(const DotnetProcess& process, const
                                              std::chrono::seconds timeout) {
   constexpr int kAttempts = 10;
   for (int attempt = 1;; ++attempt) {
-    const PrivateFolder folder(process, parent);
+    const PrivateFolder folder(process, parent, "core");
     try {
-      requestCore(process, folder.corePath(), timeout);
+      requestCore(process, folder.filePath(), timeout);
       return folder.takeCore();
     } catch (const CoreRefused& refusal) {
       const std::string_view text = refusal.what();

@@ -17,7 +17,6 @@
 namespace gcdump {
 namespace {
 
-constexpr const char* kCoreName = "core";
 constexpr int kOpenFolder = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 
 /// A file in memory counts against its writer's limit, which we know only if it is ours too.
@@ -36,22 +35,22 @@ std::uint64_t roomIn(const DotnetProcess& process, const std::string& folder) {
 }
 
 /// The folder's owner may be another user, so no link is followed.
-void removeFolder(int parent, const std::string& name) {
+void removeFolder(int parent, const std::string& name, const std::string& fileName) {
   const Descriptor folder(openat(parent, name.c_str(), kOpenFolder | O_NOFOLLOW));
   // The runtime may create the core between the two steps, but only once.
   for (int attempt = 0; attempt < 2; ++attempt) {
-    unlinkat(folder.get(), kCoreName, 0);
+    unlinkat(folder.get(), fileName.c_str(), 0);
     if (unlinkat(parent, name.c_str(), AT_REMOVEDIR) == 0) return;
   }
 }
 
 /// Says when it is out of reach of the signals that end its parent, then waits for the socket to close.
-void keepWatch(int socket, int parent, const std::string& name) {
+void keepWatch(int socket, int parent, const std::string& name, const std::string& fileName) {
   setsid();
   for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) static_cast<void>(std::signal(number, SIG_IGN));
   std::array<std::byte, 1> token{};
   if (sendAll(socket, token)) receiveAll(socket, token);
-  removeFolder(parent, name);
+  removeFolder(parent, name, fileName);
 }
 
 }  // namespace
@@ -68,13 +67,15 @@ std::string chooseFolderWithRoom(const DotnetProcess& process, std::uint64_t byt
                   process.temporaryFolder, roomIn(process, "/var/tmp") / kMegabyte));
 }
 
-PrivateFolder::PrivateFolder(const DotnetProcess& process, const std::string& parent)
+PrivateFolder::PrivateFolder(const DotnetProcess& process, const std::string& parent, std::string fileName)
     : parentPath_(parent),
       name_(fmt::format("gcdump-core-{:08x}{:08x}", std::random_device()(), std::random_device()())),
+      fileName_(std::move(fileName)),
+      user_(process.user),
       parent_(open((process.root() + parent).c_str(), kOpenFolder)) {
   const std::string attempt = "cannot create a private folder in " + parent;
   if (!parent_.isOpen()) throwSystemError(attempt);
-  janitor_.emplace([this](int socket) { keepWatch(socket, parent_.get(), name_); }, parent_.get());
+  janitor_.emplace([this](int socket) { keepWatch(socket, parent_.get(), name_, fileName_); }, parent_.get());
   std::array<std::byte, 1> token{};
   if (!receiveAll(janitor_->socket(), token)) throw Error(attempt + ": its helper process did not start");
 
@@ -84,15 +85,24 @@ PrivateFolder::PrivateFolder(const DotnetProcess& process, const std::string& pa
   if (process.user != geteuid() && fchown(folder_.get(), process.user, -1) != 0) throwSystemError(attempt);
 }
 
-std::string PrivateFolder::corePath() const {
-  return fmt::format("{}/{}/{}", parentPath_, name_, kCoreName);
+std::string PrivateFolder::filePath() const {
+  return fmt::format("{}/{}/{}", parentPath_, name_, fileName_);
+}
+
+void PrivateFolder::write(Bytes bytes) const {
+  const Descriptor file(
+      openat(folder_.get(), fileName_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IXUSR));
+  if (!file.isOpen() || (user_ != geteuid() && fchown(file.get(), user_, -1) != 0))
+    throwSystemError("cannot create " + filePath());
+  writeAll(file.get(), bytes);
 }
 
 std::shared_ptr<const MappedFile> PrivateFolder::takeCore() const {
-  const Descriptor core(openat(folder_.get(), kCoreName, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  if (!core.isOpen()) throwSystemError("cannot open " + corePath());
-  unlinkat(folder_.get(), kCoreName, 0);
-  return std::make_shared<const MappedFile>(core.get(), corePath());
+  const Descriptor core(
+      openat(folder_.get(), fileName_.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!core.isOpen()) throwSystemError("cannot open " + filePath());
+  unlinkat(folder_.get(), fileName_.c_str(), 0);
+  return std::make_shared<const MappedFile>(core.get(), filePath());
 }
 
 }  // namespace gcdump

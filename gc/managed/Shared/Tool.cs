@@ -11,13 +11,17 @@ internal static class Tool
     public const int FoundLeak = 1;
 
     public const string RecorderVariable = "DOTNET_GCPath";
+    private const string ProfilersVariable = "CORECLR_NOTIFICATION_PROFILERS";
 
     /// <summary>How long timers and queued work get to let go of an object before it counts as leaked.</summary>
     public static readonly TimeSpan Grace = TimeSpan.FromSeconds(1);
 
     public static int ProcessId => getpid();
 
-    public static readonly string Recorder = Environment.GetEnvironmentVariable(RecorderVariable) ?? "";
+    /// <summary>A single-file application has started over without the first variable, and has it as a profiler.</summary>
+    public static readonly string Recorder =
+        Environment.GetEnvironmentVariable(RecorderVariable)
+        ?? (Environment.GetEnvironmentVariable(ProfilersVariable) ?? "").Split('=')[0];
 
     public static bool HasRecorder => Path.GetFileName(Recorder) == "libgcdump_gc.so";
 

@@ -8,11 +8,14 @@ void AllocationSampler::sample(gcapi::Object* object, std::size_t size, bool isL
   if (hasGivenUp_) return;
   Untyped sample{object, size, {.stack = captureManagedStack(), .isLarge = isLarge}};
   const std::lock_guard lock(mutex_);
-  constexpr std::size_t kBytesPerRefill = 8192;
-  const std::uint64_t weight = isLarge ? size / kBytesPerRefill : 1 + callsSkipped;
+  const std::uint64_t weight = isLarge ? size / kBytesPerWork : 1 + callsSkipped;
   work_ += weight;
   sample.birth = {now().timeMs, work_, weight};
   if (!isLarge) callsToSkip = callsSkipped = pacer_.callsToSkip();
+  if (handles_) {
+    if (handles_->needsSweeping()) sweepHandles();
+    sample.handle = handles_->hold(object);
+  }
   std::swap(sample, untyped_[std::this_thread::get_id()]);
   if (sample.object != nullptr) complete(std::move(sample));
 }
@@ -25,14 +28,26 @@ void AllocationSampler::complete(Untyped sample) {
     objects_.visit([&](const SampledObjects::Entry& entry) { used.insert(entry.site); });
     sites_.prune(used);
   }
-  objects_.add(
-      {sample.object, &sites_.count(std::move(sample.key), sample.size, sample.birth.weight), sample.birth});
+  objects_.add({sample.object, &sites_.count(std::move(sample.key), sample.size, sample.birth.weight),
+                sample.birth, sample.handle});
   // A site has two lists of frames. The lists of objects grow by doubling, and are copied when they are
   // filed.
   constexpr std::uint64_t kBytesPerSite = 700;
   const std::uint64_t bytes =
       sites_.sites().size() * kBytesPerSite + objects_.size() * 2 * sizeof(SampledObjects::Entry);
   if (bytes > heldBytes_) heldBytes_ = bytes;
+}
+
+void AllocationSampler::sweepHandles() {
+  objects_.follow(*handles_);
+  std::vector<WeakHandleId> used;
+  objects_.visit([&](const SampledObjects::Entry& entry) { used.push_back(entry.handle); });
+  for (const auto& waiting : untyped_) used.push_back(waiting.second.handle);
+  handles_->keepOnly(used);
+}
+
+void AllocationSampler::destroyHandles() {
+  if (handles_) handles_->destroyAll();
 }
 
 Moment AllocationSampler::now() const {
@@ -46,6 +61,7 @@ void AllocationSampler::snapshotStarts(std::uint32_t sequence) {
   if (std::exchange(sequence_, sequence) == sequence) snapshots_.pop_back();
   if (snapshots_.size() == kSnapshotsKept) snapshots_.pop_front();
   snapshots_.push_back(now());
+  if (handles_) objects_.follow(*handles_);
 }
 
 void AllocationSampler::suspended(gcapi::Collector& collector) {
@@ -59,7 +75,7 @@ void AllocationSampler::suspended(gcapi::Collector& collector) {
   }
   objects_.distrustFiling();
   for (auto& sample : waiting) complete(std::move(sample.second));
-  objects_.file(collector);
+  if (!handles_) objects_.file(collector);
 }
 
 }  // namespace gcdump

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "gc/recorder/history/sample_pacer.hpp"
@@ -15,6 +16,9 @@ namespace gcdump {
 /// functions are for that time.
 class AllocationSampler {
  public:
+  /// Call it first, if no collection is going to scan `objects`.
+  void useHandles(gcapi::HandleManager& manager) { handles_.emplace(manager); }
+
   /// Small objects come here when they refill their thread's context, which makes a sample by bytes.
   void allocated(gcapi::Object* object, std::size_t size, bool isLarge) {
     if (!isLarge && callsToSkip != 0) {
@@ -26,6 +30,8 @@ class AllocationSampler {
 
   void suspended(gcapi::Collector& collector);
   void snapshotStarts(std::uint32_t sequence);
+  /// After giving up, and between collections.
+  void destroyHandles();
 
   // These four are for any thread at any time.
   Moment now() const;
@@ -37,6 +43,10 @@ class AllocationSampler {
 
   SampledObjects& objects() { return objects_; }
   const SampledObjects& objects() const { return objects_; }
+  /// They are no part of the program.
+  std::span<const gcapi::Handle> handles() const {
+    return handles_ ? handles_->all() : std::span<const gcapi::Handle>();
+  }
   const SiteTable& sites() const { return sites_; }
   const std::deque<Moment>& snapshots() const { return snapshots_; }
 
@@ -47,11 +57,13 @@ class AllocationSampler {
     std::size_t size = 0;
     SiteKey key;
     Birth birth;
+    WeakHandleId handle{};
   };
   static constexpr std::size_t kSnapshotsKept = 4096;
 
   void sample(gcapi::Object* object, std::size_t size, bool isLarge);
   void complete(Untyped sample);
+  void sweepHandles();
 
   static inline thread_local std::uint32_t callsToSkip = 0;
   static inline thread_local std::uint32_t callsSkipped = 0;
@@ -63,6 +75,7 @@ class AllocationSampler {
   std::unordered_map<std::thread::id, Untyped> untyped_;
   SiteTable sites_;
   SampledObjects objects_;
+  std::optional<WeakHandles> handles_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::atomic<std::uint64_t> work_ = 0;
   std::deque<Moment> snapshots_;

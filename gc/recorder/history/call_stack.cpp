@@ -3,11 +3,13 @@
 #include <pthread.h>
 #include <unwind.h>
 
+#include "dumpfmt/model/target.hpp"
+
 namespace gcdump {
 namespace {
 
-/// DWARF's number for rbp: the one part of this file that is particular to x64.
-constexpr int kFramePointerRegister = 6;
+/// DWARF's number for x29 or rbp.
+constexpr int kFramePointerRegister = Target{}.cpu == Cpu::Arm64 ? 29 : 6;
 
 /// What a frame pointer points at.
 struct FrameRecord {

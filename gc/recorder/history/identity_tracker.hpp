@@ -28,6 +28,7 @@ class IdentityTracker {
   /// next suspension.
   std::uint64_t heldBytes() const { return mostRanges_ * kPeakBytesPerRange; }
 
+  void giveUp() { state_ = State::GivenUp; }
   bool isFollowing() const { return state_ == State::Following; }
   bool hasGivenUp() const { return state_ == State::GivenUp; }
 
@@ -35,7 +36,7 @@ class IdentityTracker {
   void claimed(AddressSpan span) noexcept;
 
   void suspended() noexcept;
-  /// Once for each heap, from that heap's thread.
+  /// Once for each heap, from that heap's thread. A collection that moves nothing may leave it out.
   void survivorsKnown(void* heap) noexcept;
   void collectionDone() noexcept;
 

@@ -14,7 +14,9 @@ namespace gcdump {
 
 /// Null until the allocator's caller has stored it, which another thread may be about to do.
 inline Address methodTableOf(const gcapi::Object* object) {
-  return Address{__atomic_load_n(reinterpret_cast<const std::uint64_t*>(object), __ATOMIC_ACQUIRE)};
+  constexpr std::uint64_t kCollectorsMarks = 7;
+  return Address{__atomic_load_n(reinterpret_cast<const std::uint64_t*>(object), __ATOMIC_ACQUIRE) &
+                 ~kCollectorsMarks};
 }
 
 /// A MethodTable, with a digest of its unchanging head: size, token, parent, module and class.

@@ -22,6 +22,11 @@ void SampledObjects::thin() {
   thinAt_ = size() + kAllowance;
 }
 
+void SampledObjects::follow(const WeakHandles& handles) noexcept {
+  for (Entry& entry : lists_[0]) entry.object = handles.targetOf(entry.handle);
+  std::erase_if(lists_[0], [](const Entry& entry) { return entry.object == nullptr; });
+}
+
 void SampledObjects::file(gcapi::Collector& collector) {
   std::vector<Entry> stale;
   for (std::size_t list = 0; list < staleLists_; ++list) {

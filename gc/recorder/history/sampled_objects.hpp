@@ -6,17 +6,20 @@
 #include "dumpfmt/model/history.hpp"
 #include "gc/interface/interface.hpp"
 #include "gc/recorder/history/site_table.hpp"
+#include "gc/recorder/history/weak_handles.hpp"
 
 namespace gcdump {
 
 /// Weak references from sampled objects to their sites. They ride along with the runtime's own table of weak
 /// pointers to locked objects, so unlike handles they are invisible to the program and to other tools.
+/// Under the built-in collector, which leaves no way to do that, WeakHandles follow them.
 class SampledObjects {
  public:
   struct Entry {
     gcapi::Object* object;
     const SiteTable::Site* site;
     Birth birth;
+    WeakHandleId handle{};
   };
 
   /// Once this many have been added, every other small object is let go, and the rest weigh double.
@@ -39,6 +42,9 @@ class SampledObjects {
       staleLists_ = std::max<std::size_t>(staleLists_, generation + 1);
     }
   }
+
+  /// Instead of `scan` and `file`: brings all references up to date from their handles.
+  void follow(const WeakHandles& handles) noexcept;
 
   template <class Visit>
   void visit(Visit&& visit) const {

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 #include <string>
 
 #include "dumpfmt/capture/heap_layout.hpp"
@@ -17,7 +18,8 @@
 
 namespace gcdump {
 
-/// Hooks are plain functions, so a process has one layer at a time. Make it before the collector initializes.
+/// Hooks are plain functions, so a process has one layer at a time. Make it before the collector initializes,
+/// or while the runtime is suspended.
 class Layer {
  public:
   explicit Layer(const RunningEngine& running);
@@ -25,6 +27,11 @@ class Layer {
   /// Stops and restarts managed code. Layers added later, which time collections, do not see it.
   void suspend();
   void restart();
+  /// Takes the hooks out and frees the history, while the runtime is suspended. A thread may be waiting
+  /// inside a hook for any time, so the layer must stay.
+  void remove();
+  /// Allocation contexts and frozen segments. The runtime must be suspended.
+  HeapLayout layoutOfAllocation() const;
   /// Of every thread. The runtime must be suspended.
   std::vector<StackRoot> scanStacks();
 
@@ -45,7 +52,6 @@ class Layer {
 
   const RunningEngine engine;
   FinalizerGate finalizer;
-  FrozenSegments frozenSegments;
   AllocationSampler allocations;
   FinalizationCounter finalizations;
   IdentityTracker identity;
@@ -55,17 +61,26 @@ class Layer {
  private:
   void hookAllocation();
   void hookCollections();
+  void hookBuiltInCollections();
   void hookFinalization();
   void hookBookkeeping();
+  void hookQuestions();
 
   gcapi::Object* allocate(gcapi::AllocationContext* context, std::size_t size, std::uint32_t flags);
   void reportFailure(std::size_t size) noexcept;
-  void suspend(gcapi::SuspendReason reason);
+  std::vector<Region> frozenSegments() const;
+  void noteSuspension();
+  void noteRootScan();
 
+  FrozenSegments frozenSegments_;
   VtablePatch<gcapi::ExecutionEngine> runtime_;
   VtablePatch<gcapi::Collector> collector_;
   std::atomic<bool> hasAllocated_ = false;
   bool isScanningEveryThread_ = false;
+  std::atomic<bool> isRemoved_ = false;
+  /// Of the built-in collector: the collection that the history is ready for, in the present suspension.
+  std::optional<unsigned> notedCollection_;
+  std::mutex notingMutex_;
   std::string socketPath_;
 };
 

@@ -1,7 +1,6 @@
 #include "gc/recorder/native/import_hooks.hpp"
 
 #include <dlfcn.h>
-#include <gnu/lib-names.h>
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,8 +11,19 @@
 #include <string>
 #include <vector>
 
+#include "dumpfmt/os/procfs.hpp"
+#include "gc/interface/engine.hpp"
+
 namespace gcdump {
 namespace {
+
+#ifdef __aarch64__
+constexpr std::array<std::uint64_t, 2> kImportRelocations = {R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT};
+#else
+constexpr std::array<std::uint64_t, 2> kImportRelocations = {R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT};
+#endif
+/// Only glibc's is hooked.
+constexpr const char* kLibcName = "libc.so.6";
 
 using LibraryHandle = std::unique_ptr<void, int (*)(void*)>;
 
@@ -48,7 +58,19 @@ class LoadedLibrary {
     });
   }
 
-  void hook(std::span<const ImportHook> hooks) const {
+  Memory memory(std::uint32_t flag) const {
+    std::vector<MemoryRange> ranges;
+    for (const ElfW(Phdr) & segment : segments_) {
+      const Address start{map_->l_addr + segment.p_vaddr};
+      if (segment.p_type == PT_LOAD && (segment.p_flags & flag) != 0)
+        ranges.push_back({start, {toPointer<const std::byte>(start), segment.p_memsz}});
+    }
+    return Memory(ranges);
+  }
+
+  /// `visit(const char* name, void** slot)` gets each entry of the global offset table that is an import.
+  template <class Visit>
+  void visitImports(const Visit& visit) const {
     if (segments_.empty()) return;
     const auto* symbols = table<ElfW(Sym)>(DT_SYMTAB);
     const auto* names = table<char>(DT_STRTAB);
@@ -56,16 +78,20 @@ class LoadedLibrary {
     for (const auto& [start, size] : {std::pair(DT_RELA, DT_RELASZ), std::pair(DT_JMPREL, DT_PLTRELSZ)}) {
       const auto* first = table<ElfW(Rela)>(start);
       for (const auto& entry : std::span(first, first != nullptr ? valueOf(size) / sizeof *first : 0)) {
-        const auto type = ELF64_R_TYPE(entry.r_info);
-        if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) continue;
+        if (std::ranges::count(kImportRelocations, ELF64_R_TYPE(entry.r_info)) == 0) continue;
         const ElfW(Sym)& symbol = symbols[ELF64_R_SYM(entry.r_info)];
-        if (symbol.st_shndx != SHN_UNDEF) continue;
-        for (const ImportHook& hook : hooks) {
-          if (std::strcmp(names + symbol.st_name, hook.name) == 0)
-            redirect(reinterpret_cast<void**>(map_->l_addr + entry.r_offset), hook);
-        }
+        if (symbol.st_shndx == SHN_UNDEF)
+          visit(names + symbol.st_name, reinterpret_cast<void**>(map_->l_addr + entry.r_offset));
       }
     }
+  }
+
+  void hook(std::span<const ImportHook> hooks) const {
+    visitImports([&](const char* name, void** slot) {
+      for (const ImportHook& hook : hooks) {
+        if (std::strcmp(name, hook.name) == 0) redirect(slot, hook);
+      }
+    });
   }
 
  private:
@@ -115,10 +141,34 @@ class LoadedLibrary {
   std::span<const ElfW(Phdr)> segments_;
 };
 
+/// `visit(const LoadedLibrary&)` gets all but this library, the C library and the loader.
+template <class Visit>
+void visitOtherLibraries(const Visit& visit) {
+  std::vector<std::string> names;
+  visitLibraries([&](const dl_phdr_info& info) {
+    try {
+      // The program comes first. musl gives it a name, under which it cannot be opened.
+      names.emplace_back(names.empty() ? "" : info.dlpi_name);
+    } catch (const std::bad_alloc&) {
+      return true;
+    }
+    return false;
+  });
+  for (const std::string& name : names) {
+    if (fileNameOf(name).starts_with("ld-") || name.ends_with(kLibcName)) continue;
+    const LibraryHandle handle = holdLoaded(name.c_str());
+    if (!handle) continue;
+    const LoadedLibrary library(handle.get());
+    if (!library.contains(&kImportRelocations)) visit(library);
+  }
+  // No failure of ours is to be taken for the program's.
+  dlerror();
+}
+
 }  // namespace
 
 bool areOfLibc(std::span<const ImportHook> hooks) {
-  const LibraryHandle libc = holdLoaded(LIBC_SO);
+  const LibraryHandle libc = holdLoaded(kLibcName);
   return libc && std::ranges::all_of(hooks, [&](const ImportHook& hook) {
            return dlsym(libc.get(), hook.name) == hook.original &&
                   dlsym(RTLD_DEFAULT, hook.name) == hook.original;
@@ -134,25 +184,30 @@ unsigned long long countOfLoads() {
   return count;
 }
 
-void hookImports(std::span<const ImportHook> hooks) {
-  std::vector<std::string> names;
-  visitLibraries([&](const dl_phdr_info& info) {
-    try {
-      names.emplace_back(info.dlpi_name);
-    } catch (const std::bad_alloc&) {
-      return true;
-    }
-    return false;
+Memory memoryOfLibraryAt(const void* address, std::uint32_t flag) {
+  Memory memory;
+  visitOtherLibraries([&](const LoadedLibrary& library) {
+    if (library.contains(address)) memory = library.memory(flag);
   });
-  for (const std::string& name : names) {
-    if (name.ends_with(LD_SO) || name.ends_with(LIBC_SO)) continue;
-    const LibraryHandle handle = holdLoaded(name.c_str());
-    if (!handle) continue;
-    const LoadedLibrary library(handle.get());
-    if (!library.contains(hooks.front().replacement)) library.hook(hooks);
-  }
-  // No failure of ours is to be taken for the program's.
-  dlerror();
+  return memory;
+}
+
+bool mayForkHandlerStartThread(const void* except) {
+  bool isFound = false;
+  visitOtherLibraries([&](const LoadedLibrary& library) {
+    bool handlesForks = false;
+    bool startsThreads = false;
+    library.visitImports([&](std::string_view name, void**) {
+      handlesForks |= name.ends_with("_atfork");
+      startsThreads |= name == "pthread_create";
+    });
+    isFound |= handlesForks && startsThreads && !library.contains(except);
+  });
+  return isFound;
+}
+
+void hookImports(std::span<const ImportHook> hooks) {
+  visitOtherLibraries([&](const LoadedLibrary& library) { library.hook(hooks); });
 }
 
 }  // namespace gcdump

@@ -1,7 +1,11 @@
 // Redirects the calls that loaded libraries make to functions of the C library.
 #pragma once
 
+#include <elf.h>
+
 #include <span>
+
+#include "dumpfmt/clr/memory.hpp"
 
 namespace gcdump {
 
@@ -15,6 +19,13 @@ struct ImportHook {
 
 /// Whether each original is the C library's own, and so no library has put another in its place.
 bool areOfLibc(std::span<const ImportHook> hooks);
+
+/// Of the library or program that holds an address, the segments with this flag, such as PF_R. Unlike the
+/// rest of the process's memory, they stay while other threads run.
+Memory memoryOfLibraryAt(const void* address, std::uint32_t flag);
+
+/// Whether a loaded library, other than the one that holds `except`, may start a thread in a handler of fork.
+bool mayForkHandlerStartThread(const void* except);
 
 /// A number that changes whenever a library is loaded.
 unsigned long long countOfLoads();

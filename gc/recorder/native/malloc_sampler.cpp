@@ -8,11 +8,13 @@
 #include <cstdlib>
 
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/model/target.hpp"
 #include "gc/interface/engine.hpp"
 #include "gc/recorder/native/byte_countdown.hpp"
 #include "gc/recorder/native/call_cache.hpp"
 #include "gc/recorder/native/import_hooks.hpp"
 #include "gc/recorder/native/native_caller.hpp"
+#include "gc/system/host.hpp"
 
 namespace gcdump {
 namespace {
@@ -34,7 +36,7 @@ enum class Sampling : std::uint8_t { Off, On, GivenUp };
 // None has a destructor, since hooks run until the very end.
 constinit SamplerPages pages;
 constinit ByteCountdown countdown;
-constinit const SamplerSetup* setup = nullptr;
+constinit std::atomic<const SamplerSetup*> setup = nullptr;
 constinit std::atomic<Sampling> sampling = Sampling::Off;
 constinit std::atomic_flag isAdding;
 constinit std::atomic_flag isHooking;
@@ -46,7 +48,7 @@ bool takeBriefly(std::atomic_flag& flag) {
   constexpr int kTries = 64;
   for (int tried = 0; tried < kTries; ++tried) {
     if (!flag.test(std::memory_order_relaxed) && !flag.test_and_set(std::memory_order_acquire)) return true;
-    __builtin_ia32_pause();
+    relaxWhileSpinning();
   }
   return false;
 }
@@ -55,8 +57,8 @@ bool takeBriefly(std::atomic_flag& flag) {
   const std::uint64_t weight = countdown.weightOf(size);
   if (weight == 0 || memory == nullptr || sampling != Sampling::On) return memory;
   const int savedError = errno;
-  NativeAllocation sample{size, weight, setup->now()};
-  sample.depth = setup->caller.capture(sample.stack);
+  NativeAllocation sample{size, weight, setup.load()->now()};
+  sample.depth = setup.load()->caller.capture(sample.stack);
   if (takeBriefly(isAdding)) {
     try {
       pages.calls.fillCalls(sample);
@@ -114,7 +116,7 @@ void hookNewLibraries() noexcept {
   while (sampling == Sampling::On && countOfLoads() != loadsHooked && !isHooking.test_and_set()) {
     loadsHooked = countOfLoads();
     try {
-      hookImports(setup->hooks);
+      hookImports(setup.load()->hooks);
     } catch (const std::bad_alloc&) {
       // Some libraries stay as they are until the next one is loaded.
     }
@@ -148,17 +150,30 @@ void MallocSampler::start(gcapi::ExecutionEngine& runtime, Address contractDescr
                     hookOf("memalign", memalign, onAligned<memalign>),
                     hookOf("posix_memalign", posix_memalign, onPosixMemalign),
                     hookOf("dlsym", dlsym, onDlsym, toPointer(contractDescriptor))};
-  if (!areOfLibc(hooks)) return;
+  if (Target{}.libc != Libc::Glibc) return;
+  if (sampling != Sampling::Off || contractDescriptor == Address{} || !areOfLibc(hooks)) return;
   try {
-    const ContractDescriptor descriptor(Memory::ofThisProcess(), contractDescriptor);
+    const ContractDescriptor descriptor(memoryOfLibraryAt(toPointer(contractDescriptor), PF_R),
+                                        contractDescriptor);
     setup = new SamplerSetup{{runtime, descriptor}, std::move(now), std::move(hooks)};
   } catch (const Error&) {
     return;
   }
   // A huge page would make all of the table resident.
   madvise(&pages, sizeof pages, MADV_NOHUGEPAGE);
+  loadsHooked = 0;
   sampling = Sampling::On;
   hookNewLibraries();
+}
+
+void MallocSampler::stop() {
+  if (sampling.exchange(Sampling::Off) == Sampling::Off) return;
+  std::vector<ImportHook> undoing = setup.load()->hooks;
+  for (ImportHook& hook : undoing) std::swap(hook.original, hook.replacement);
+  while (isHooking.test_and_set()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  const std::shared_ptr<void> turn(nullptr, [](void*) { isHooking.clear(); });
+  hookImports(undoing);
+  madvise(&pages, sizeof pages, MADV_DONTNEED);
 }
 
 const SampleTable* MallocSampler::samples() {

@@ -8,12 +8,14 @@
 
 namespace gcdump {
 
-/// Hooks are plain functions and stay for good, so all of this is the process's.
+/// Hooks are plain functions, so all of this is the process's.
 class MallocSampler {
  public:
-  /// Call it once. It does nothing beside another allocator, or with a runtime whose stacks it cannot read.
-  /// `now` must not wait or throw, and is called on any thread until the process ends.
+  /// It does nothing if it is sampling already, beside another allocator, or with a runtime whose stacks it
+  /// cannot read. `now` must not wait or throw, and is called on any thread until the process ends.
   static void start(gcapi::ExecutionEngine& runtime, Address contractDescriptor, std::function<Moment()> now);
+  /// Takes the hooks out, and forgets the samples.
+  static void stop();
 
   /// Null unless it is sampling.
   static const SampleTable* samples();

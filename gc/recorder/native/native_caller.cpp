@@ -2,9 +2,12 @@
 
 #include <pthread.h>
 
+#include <bit>
+
 #include "gc/interface/engine.hpp"
 
-extern "C" void* __libc_stack_end;  // NOLINT(readability-identifier-naming)
+// Only glibc has it, and only there is malloc hooked.
+extern "C" [[gnu::weak]] void* __libc_stack_end;  // NOLINT(readability-identifier-naming)
 
 namespace gcdump {
 namespace {
@@ -15,7 +18,7 @@ __attribute__((no_sanitize("address"))) Address wordAt(Address place) {
 
 /// The C library puts a thread's control block on top of its stack, and the main thread's far below.
 Address endOfStackAround(Address inside) {
-  const Address block{pthread_self()};
+  const auto block = std::bit_cast<Address>(pthread_self());
   return inside < block ? block : toAddress(__libc_stack_end);
 }
 

@@ -26,18 +26,14 @@ void AutomaticDumps::start() {
   if (settings_.every.count() != 0) {
     startQuietThread("gcdump-timer", [this] {
       // Counted from the end of the last dump, so that slow ones leave the program time to run.
-      for (std::this_thread::sleep_for(settings_.every); !isFinishing_;
-           std::this_thread::sleep_for(settings_.every)) {
-        dump({.label = "timer", .mayPause = settings_.mayPause});
-      }
+      while (sleep(settings_.every)) dump({.label = "timer", .mayPause = settings_.mayPause});
     }).detach();
   }
   if (settings_.whenHeapBytes != 0) {
     startQuietThread("gcdump-size", [this] {
       constexpr std::chrono::milliseconds kLookEvery{100};
-      while (!isFinishing_ && source_.heapBytes() < settings_.whenHeapBytes)
-        std::this_thread::sleep_for(kLookEvery);
-      if (!isFinishing_) dump({.label = "heap size", .mayPause = settings_.mayPause});
+      while (!isFinishing() && source_.heapBytes() < settings_.whenHeapBytes) sleep(kLookEvery);
+      if (!isFinishing()) dump({.label = "heap size", .mayPause = settings_.mayPause});
     }).detach();
   }
   if (settings_.whenMemoryPercent != 0)
@@ -47,24 +43,24 @@ void AutomaticDumps::start() {
 void AutomaticDumps::awaitMemoryShare() {
   const MemoryBudget budget;
   // Until the collector has started, the heap's limit is not known.
-  while (source_.heapBytes() == 0) std::this_thread::sleep_for(timeToReach(0));
+  while (!isFinishing() && source_.heapBytes() == 0) sleep(timeToReach(0));
   const auto heap = [this] {
     const std::uint64_t limit = source_.collectorSettings().heapHardLimit;
     return Allowance{.limit = limit, .room = limit == 0 ? 0 : limit - std::min(limit, source_.heapBytes())};
   };
-  while (!isFinishing_) {
+  while (!isFinishing()) {
     const Allowance watched = watchedAllowance(budget.allowances(), heap);
     const std::uint64_t roomAtMark = watched.limit / 100 * (100 - settings_.whenMemoryPercent);
     if (watched.room <= roomAtMark) {
       return dump({.label = "memory share", .mayPause = true}, {MemoryEnd::NearLimit, watched.limit});
     }
-    std::this_thread::sleep_for(timeToReach(watched.room - roomAtMark));
+    sleep(timeToReach(watched.room - roomAtMark));
   }
 }
 
 void AutomaticDumps::allocationFailed(std::size_t size) {
   const std::lock_guard lock(outOfMemoryMutex_);
-  if (std::exchange(hasRunOutOfMemory_, true) || isFinishing_) return;
+  if (!settings_.atOutOfMemory || std::exchange(hasRunOutOfMemory_, true) || isFinishing()) return;
   startQuietThread("gcdump-oom", [&] {
     dump({.label = "out of memory", .mayPause = true}, occasionOfFailure(size));
   }).join();
@@ -85,8 +81,6 @@ MemoryOccasion AutomaticDumps::occasionOfFailure(std::size_t size) const {
 }
 
 std::string AutomaticDumps::folder() const {
-  std::error_code reportedOnWriting;
-  std::filesystem::create_directories(settings_.outputFolder, reportedOnWriting);
   // A container's working folder is often read-only.
   const bool isUsable = isFolderChosen_ || access(settings_.outputFolder.c_str(), W_OK) == 0;
   return isUsable ? settings_.outputFolder : socketFolderOf(ownVariable);
@@ -96,7 +90,7 @@ void AutomaticDumps::finish() {
   {
     // The exit would take the dump that another thread has begun along.
     const std::lock_guard lock(outOfMemoryMutex_);
-    isFinishing_ = true;
+    stop();
   }
   if (settings_.atExit)
     startQuietThread("gcdump-exit", [this] { dump({.label = kExitLabel, .mayPause = true}); }).join();
@@ -104,6 +98,8 @@ void AutomaticDumps::finish() {
 
 void AutomaticDumps::dump(const SnapshotRequest& request, const MemoryOccasion& occasion) {
   try {
+    std::error_code reportedOnWriting;
+    std::filesystem::create_directories(settings_.outputFolder, reportedOnWriting);
     const std::string path = std::filesystem::path(folder()) / newDumpName(source_.program, getpid());
     AtomicFile file(path);
     source_.takeSnapshot(request, file.descriptor(), occasion);
@@ -119,7 +115,7 @@ void AutomaticDumps::dump(const SnapshotRequest& request, const MemoryOccasion& 
     for (; written_.size() > settings_.keep; written_.pop_front()) unlink(written_.front().c_str());
   } catch (const std::exception& error) {
     // An exit cuts other dumps short, which is no failure.
-    if (!isFinishing_ || request.label == kExitLabel) report(causeOf(error));
+    if (!isFinishing() || request.label == kExitLabel) report(causeOf(error));
   }
 }
 

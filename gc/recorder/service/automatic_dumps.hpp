@@ -1,7 +1,6 @@
 // Dumps that nobody asks for: on a timer, at a heap size, near or at the end of memory, and at exit.
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -28,6 +27,9 @@ class AutomaticDumps {
   void start();
   /// Takes the last dump, if one is wanted, and no more after it.
   void finish();
+  /// Takes no more, and lets the threads end.
+  void stop() { stop_.request_stop(); }
+  std::string folder() const;
 
   /// For a thread whose allocation has failed. The first takes a dump, and all wait until it is written:
   /// their exceptions would free the evidence, or end the process.
@@ -42,7 +44,8 @@ class AutomaticDumps {
  private:
   void awaitMemoryShare();
   MemoryOccasion occasionOfFailure(std::size_t size) const;
-  std::string folder() const;
+  bool isFinishing() const { return stop_.stop_requested(); }
+  bool sleep(std::chrono::milliseconds time) const { return sleepUnlessStopped(time, stop_.get_token()); }
   void report(const std::string& failure);
 
   RecorderSettings settings_;
@@ -53,7 +56,7 @@ class AutomaticDumps {
   mutable std::mutex mutex_;
   std::deque<std::string> written_;
   std::string lastFailure_;
-  std::atomic<bool> isFinishing_ = false;
+  std::stop_source stop_;
 };
 
 }  // namespace gcdump

@@ -18,14 +18,23 @@ ControlServer::ControlServer(const std::string& folder, SocketName name, Handler
       handlers_(std::move(handlers)),
       listener_(folder_.listen(name_)) {
   try {
-    startQuietThread("gcdump-listen", [this] { acceptForever(); }).detach();
+    listening_ = startQuietThread("gcdump-listen", [this] { acceptUntilStopped(); });
   } catch (const Error&) {
     removeSocket();
     throw;
   }
 }
 
-void ControlServer::acceptForever() {
+void ControlServer::stop() {
+  removeSocket();
+  shutdown(listener_.get(), SHUT_RDWR);
+  // At the limit of threads, the one that listens serves too.
+  listening_.get_id() == std::this_thread::get_id() ? listening_.detach() : listening_.join();
+  listener_ = {};
+  folder_ = SocketFolder("");
+}
+
+void ControlServer::acceptUntilStopped() {
   folder_.sweep();
   while (true) {
     Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
@@ -65,6 +74,11 @@ void ControlServer::serve(const Channel& client) const {
   const auto request = client.waitUpTo(kRequestLimit) ? client.receive(&file) : std::nullopt;
   if (!request) return;
   try {
+    if (request->contains(kOrderKey)) {
+      handlers_.obey(*request, client);
+      client.send(toMessage(handlers_.status()));
+      return;
+    }
     if (!file.isOpen()) throw Error("the request came without a file to write to");
     client.send(
         toMessage(handlers_.takeSnapshot(fromMessage<SnapshotRequest>(*request), file.get(), client)));

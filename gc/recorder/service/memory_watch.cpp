@@ -21,11 +21,11 @@ Allowance watchedAllowance(const std::vector<Allowance>& allowances, const std::
   return ofHeap.limit != 0 ? ofHeap : allowances.front();
 }
 
-void startHistoryWatch(Layer& layer, Snapshotter& snapshotter) {
-  startQuietThread("gcdump-watch", [&] {
+void startHistoryWatch(Layer& layer, Snapshotter& snapshotter, const std::stop_token& stop) {
+  startQuietThread("gcdump-watch", [&layer, &snapshotter, stop] {
     constexpr std::chrono::milliseconds kWhileIdle{100};
     const MemoryBudget budget;
-    for (auto wait = kWhileIdle;; std::this_thread::sleep_for(std::exchange(wait, kWhileIdle))) {
+    for (auto wait = kWhileIdle; sleepUnlessStopped(std::exchange(wait, kWhileIdle), stop);) {
       if (!layer.hasHistoryToGiveUp()) continue;
       try {
         // What a snapshot's child takes comes back, and is no reason to forget anything.

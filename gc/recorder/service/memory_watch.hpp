@@ -16,6 +16,6 @@ std::chrono::milliseconds timeToReach(std::uint64_t bytes);
 Allowance watchedAllowance(const std::vector<Allowance>& allowances, const std::function<Allowance()>& heap);
 
 /// Starts the thread that makes the recorder's history give way to the program. Both must live for good.
-void startHistoryWatch(Layer& layer, Snapshotter& snapshotter);
+void startHistoryWatch(Layer& layer, Snapshotter& snapshotter, const std::stop_token& stop);
 
 }  // namespace gcdump

@@ -1,34 +1,19 @@
 #include "gc/recorder/service/startup.hpp"
 
-#include <cstdlib>
-
-#include "dumpfmt/clr/contract_runtime.hpp"
+#include "dumpfmt/clr/versions.hpp"
 #include "gc/recorder/service/recorder.hpp"
 
 namespace gcdump {
 namespace {
 
-Recorder* recorder = nullptr;
-
-/// The runtime never calls Collector::shutDown.
-void onExit() {
-  try {
-    recorder->processExiting();
-  } catch (const std::exception& error) {
-    warnHost("no dump was taken: " + causeOf(error));
-  }
-}
-
-/// A shared runtime's folder is named after its version.
-std::string versionInFolderName(const std::string& folder) {
-  const auto names = splitText(folder, '/');
-  const bool isShared = names.size() >= 2 && names[names.size() - 2] == "Microsoft.NETCore.App";
-  return isShared ? names.back() : "";
-}
-
 std::string whyUnknown(const gcapi::VersionInfo& stock) {
   return "its runtime has GC interface " + std::to_string(stock.majorVersion) + "." +
-         std::to_string(stock.minorVersion) + ", and the recorder knows only those of .NET 10 and 11";
+         std::to_string(stock.minorVersion) + ", and the recorder knows only those of .NET 9 to 11";
+}
+
+/// Later versions describe themselves alike, so the first of them stands for all.
+int majorOf(const gcapi::VersionInfo& stock) {
+  return stock.minorVersion < gcapi::kMinorVersion ? kOldestLoadable.major : kFirstSelfDescribingMajor;
 }
 
 }  // namespace
@@ -38,30 +23,19 @@ Startup::Startup(const gcapi::VersionInfo& runtime, const void* runtimeCode)
       runtimeCode_(runtimeCode),
       program_(programNamedBy(ProcessView().arguments())),
       engine_(folderOfCode(runtimeCode) + kStockLibrary),
-      version_(engine_.handshake(runtime)) {
+      version_(engine_.handshake(runtime)),
+      major_(majorOf(version_)) {
   if (isSdkTool_) return;
-  readSettings();
+  settings_ = settingsOfThisProcess();
   if (!isKnownInterface(version_)) refusal_ = whyUnknown(version_);
   if (settings_.engine != kStockEngine || settings_.printsStats) loadOwnEngines();
-}
-
-Recorder& Startup::runningRecorder() {
-  if (recorder == nullptr) throw Error("it does not run under the recorder");
-  return *recorder;
-}
-
-void Startup::readSettings() {
-  try {
-    settings_ = RecorderSettings::from(ownVariable);
-  } catch (const Error& error) {
-    warnHost(std::string(error.what()) + ". The recorder keeps to its defaults.");
-  }
 }
 
 void Startup::loadOwnEngines() {
   try {
     if (!refusal_.empty()) throw Error(refusal_);
-    ownEngines_.emplace(folderOfCode(&recorder) + kEnginesLibrary);
+    if (major_ < kFirstSelfDescribingMajor) throw Error("gcdump's own engines and --stats need .NET 10");
+    ownEngines_.emplace(folderOfCode(reinterpret_cast<const void*>(majorOf)) + kEnginesLibrary);
     if (settings_.engine == kStockEngine) return;
     engine_ = *ownEngines_;
     version_ = engine_.handshake(runtimeVersion_);
@@ -102,12 +76,13 @@ gcapi::Status Startup::initialize(gcapi::ExecutionEngine* runtime, gcapi::Collec
 }
 
 void Startup::startRecorder(const RunningEngine& engine) {
-  const void* descriptor = symbolBeside(runtimeCode_, kContractDescriptorSymbol);
-  if (refusal_.empty() && descriptor == nullptr) refusal_ = "its runtime does not describe its types";
+  const HostRuntime host(runtimeCode_, major_, engine.variables);
+  if (refusal_.empty() && major_ >= kFirstSelfDescribingMajor && host.contractDescriptor == Address{})
+    refusal_ = "its runtime does not describe its types";
 
-  recorder = new Recorder(settings_, program_, versionInFolderName(folderOfCode(runtimeCode_)));
+  auto* recorder = new Recorder(settings_, runtimeCode_);
   if (refusal_.empty()) {
-    recorder->record(engine, toAddress(descriptor));
+    recorder->record(engine, host);
   } else {
     recorder->refuse(refusal_);
   }
@@ -116,7 +91,6 @@ void Startup::startRecorder(const RunningEngine& engine) {
       watch(&engine.runtime, &engine.collector);
     }
   }
-  std::atexit(onExit);
   recorder->serve();
 }
 

@@ -11,8 +11,6 @@
 
 namespace gcdump {
 
-class Recorder;
-
 class Startup {
  public:
   /// `runtimeCode` is any address in the runtime's code. Throws if there is no collector to forward to.
@@ -25,11 +23,7 @@ class Startup {
   gcapi::Status initialize(gcapi::ExecutionEngine* runtime, gcapi::Collector** collector,
                            gcapi::HandleManager** handles, CollectorVariables* variables);
 
-  /// Throws in a process that has none.
-  static Recorder& runningRecorder();
-
  private:
-  void readSettings();
   void loadOwnEngines();
   void honourChosenCollector(gcapi::ExecutionEngine& runtime);
   void startRecorder(const RunningEngine& engine);
@@ -41,6 +35,7 @@ class Startup {
   RecorderSettings settings_;
   CollectorLibrary engine_;
   gcapi::VersionInfo version_;
+  const int major_;
   std::optional<CollectorLibrary> ownEngines_;
   std::string refusal_;
 };

@@ -28,7 +28,7 @@ void readConfiguration(gcapi::Collector& collector, ProcessInfo& process) {
   process.isServerGc = configuration["ServerGC"] != 0;
   process.isConcurrentGc = configuration["ConcurrentGC"] != 0;
   process.hasRegions = true;
-  process.lohThreshold = collector.lohThreshold();
+  process.lohThreshold = settings.lohThreshold;
   process.heapHardLimit = settings.heapHardLimit;
   process.heapCount = std::max<std::int64_t>(configuration["HeapCount"], 1);
 }

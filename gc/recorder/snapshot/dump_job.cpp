@@ -78,16 +78,15 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
   };
   const Memory memory = Memory::ofThisProcess();
   readZerosWhereUnmapped(memory);
-  surveyHeap(layer, memory, layout);
-  surveyCollector(layer, memory, snapshot.process);
+  surveyHeap(layer, memory, layout, snapshot);
+  const auto runtime = openContractRuntime(memory, host.describe(memory));
   layout.release = dropPages;
   std::optional<native::NativeCapture> native;
   if (readsNativeMemory) {
     native.emplace(native::NativeSource{memory, shared.asForked(), &pages, residency ? &*residency : nullptr,
-                                        guard.spareBytes() / 2, toAddress(&layer)},
+                                        guard.spareBytes() / 2, toAddress(&layer), Target{}.libc},
                    layout, snapshot);
   }
-  const auto runtime = openContractRuntime(memory, {memory, contractDescriptor});
   std::optional<Capture> capture(std::in_place, memory, *runtime, snapshot);
   fill(snapshot, *capture,
        {.keepValues = values == Values::Keep,
@@ -100,7 +99,7 @@ void DumpJob::run(const Channel& parent, const MemoryGuard& guard, const Pause& 
     capture.reset();
     native.reset();
   }
-  findWriteBarrier(shared.runtimeCode(), layer.cardTable, snapshot.gc);
+  findWriteBarrier(shared.runtimeCode(), layout.cardTable, snapshot.gc);
 
   snapshot.process.pauseMicroseconds =
       isProgramRunning ? fromMessage<SnapshotResult>(parent.receive().value_or(Message{})).pauseMicroseconds

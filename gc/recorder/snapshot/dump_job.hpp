@@ -6,6 +6,7 @@
 #include "dumpfmt/native/residency.hpp"
 #include "dumpfmt/protocol/protocol.hpp"
 #include "gc/recorder/hooks/layer.hpp"
+#include "gc/recorder/snapshot/host_runtime.hpp"
 #include "gc/recorder/snapshot/memory_guard.hpp"
 #include "gc/recorder/snapshot/pause.hpp"
 
@@ -13,7 +14,7 @@ namespace gcdump {
 
 struct DumpJob {
   const Layer& layer;
-  Address contractDescriptor{};
+  const HostRuntime& host;
   Deadline deadline;
   int file = -1;
   Values values = Values::Omit;

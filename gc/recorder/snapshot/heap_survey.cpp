@@ -1,7 +1,9 @@
 #include "gc/recorder/snapshot/heap_survey.hpp"
 
 #include <array>
+#include <unordered_set>
 
+#include "dumpfmt/capture/collector_state.hpp"
 #include "gc/interface/gathered.hpp"
 #include "gc/interface/regions.hpp"
 
@@ -87,16 +89,13 @@ std::uint64_t reportedCommittedBytes(gcapi::Collector& collector) {
   return committed;
 }
 
-}  // namespace
-
-void surveyHeap(const Layer& layer, const Memory& memory, HeapLayout& layout) {
+void askCollector(const Layer& layer, const Memory& memory, HeapLayout& layout) {
   const RunningEngine& engine = layer.engine;
   // Without this walk, the region being allocated in would seem to end before its newest objects.
   engine.collector.walkSuspendedHeap([](gcapi::Object*, void*) { return false; }, nullptr, 0, false);
   std::vector<Region> regions = regionsOf(engine.collector, RegionEnd::Allocated);
   if (engine.variables != nullptr) numberHeaps(regions);
   layout.regions.insert(layout.regions.end(), regions.begin(), regions.end());
-  layout.freeMethodTable = toAddress(engine.runtime.freeMethodTable());
   layout.handles = handlesOf(engine);
   layout.cardTable = layer.cardTable;
   layout.reservedStart = layer.heapBounds.start;
@@ -105,7 +104,28 @@ void surveyHeap(const Layer& layer, const Memory& memory, HeapLayout& layout) {
   surveyFinalization(engine, memory, layout);
 }
 
-void surveyCollector(const Layer& layer, const Memory& memory, ProcessInfo& process) {
+/// The built-in collector is read as in a core, since that of .NET 8 cannot be asked.
+void readCollector(const Layer& layer, const Memory& memory, HeapLayout& layout, Snapshot& snapshot) {
+  layout.regions.clear();
+  const std::uint64_t hardLimit = snapshot.process.heapHardLimit;
+  readCollectorState(memory, *layer.engine.variables, layout, snapshot);
+  snapshot.process.heapHardLimit = hardLimit;
+  std::unordered_set<Address> own;
+  for (const gcapi::Handle handle : layer.allocations.handles()) own.insert(toAddress(handle));
+  std::erase_if(layout.handles, [&](const HandleRoot& root) { return own.contains(root.handle); });
+}
+
+}  // namespace
+
+void surveyHeap(const Layer& layer, const Memory& memory, HeapLayout& layout, Snapshot& snapshot) {
+  if (layer.engine.isBuiltIn) {
+    readCollector(layer, memory, layout, snapshot);
+  } else {
+    askCollector(layer, memory, layout);
+  }
+  layout.freeMethodTable = toAddress(layer.engine.runtime.freeMethodTable());
+
+  ProcessInfo& process = snapshot.process;
   gcapi::Collector& collector = layer.engine.collector;
   process.allocatedBytes = collector.allocatedBytes();
   for (int generation = 0; generation <= gcapi::kMaxGeneration; ++generation) {
@@ -114,7 +134,7 @@ void surveyCollector(const Layer& layer, const Memory& memory, ProcessInfo& proc
   if (layer.engine.variables != nullptr) {
     process.heapCount = layer.engine.variables->countHeaps(memory);
     process.hasDatas = layer.engine.variables->hasDatas(memory);
-    process.committedBytes = readableBytesIn(memory, layer.heapBounds);
+    process.committedBytes = readableBytesIn(memory, {layout.reservedStart, layout.reservedEnd});
   } else {
     process.committedBytes = reportedCommittedBytes(collector);
   }

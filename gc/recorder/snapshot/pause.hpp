@@ -10,22 +10,22 @@ namespace gcdump {
 class Pause {
  public:
   /// Waits out background collections, which leave the heap unfit to walk. Throws at the deadline.
-  Pause(Layer& layer, Deadline deadline);
+  Pause(Layer& layer, Deadline deadline) : Pause(layer.engine, &layer, deadline) {}
+  /// The same for an engine that has no layer yet.
+  Pause(const RunningEngine& engine, Deadline deadline) : Pause(engine, nullptr, deadline) {}
   Pause(const Pause&) = delete;
   Pause& operator=(const Pause&) = delete;
   ~Pause() { end(); }
-
-  /// Allocation contexts and frozen segments.
-  HeapLayout layoutOfAllocation() const;
-  /// What a child could not find out: those, and stack roots.
-  HeapLayout layoutOfThreads() const;
 
   std::chrono::microseconds length() const;
   /// Lets the program go on. Returns for how long it stood still.
   std::chrono::microseconds end();
 
  private:
-  Layer& layer_;
+  Pause(const RunningEngine& engine, Layer* layer, Deadline deadline);
+
+  gcapi::ExecutionEngine& runtime_;
+  Layer* layer_;
   std::chrono::steady_clock::time_point start_;
   bool isSuspended_ = false;
 };

@@ -54,7 +54,8 @@ SnapshotResult Snapshotter::take(const SnapshotRequest& request, int file, const
   job.process.sequence = sequence_ + 1;
   job.process.dumpTimeMs = unixTimeMs();
   layer_.allocations.snapshotStarts(job.process.sequence);
-  job.layout = pause.layoutOfThreads();
+  job.layout = layer_.layoutOfAllocation();
+  job.layout.stackRoots = layer_.scanStacks();
   std::optional<ForkedChild> child;
   child.emplace(std::move(line), [&](const Channel& parent) { job.run(parent, guard, pause); });
   layer_.identity.snapshotTaken(++sequence_, job.layout);
@@ -91,8 +92,12 @@ std::uint32_t Snapshotter::mark() {
   const std::unique_lock inRuntime(runtimeUse_, std::try_to_lock);
   if (!inRuntime || isClosed_ || layer_.engine.collector.isBackgroundCollectionRunning()) return 0;
   const Pause pause(layer_, deadlineIn(kPatience));
+  return markSuspended();
+}
+
+std::uint32_t Snapshotter::markSuspended() {
   layer_.allocations.snapshotStarts(sequence_ + 1);
-  layer_.identity.snapshotTaken(++sequence_, pause.layoutOfAllocation());
+  layer_.identity.snapshotTaken(++sequence_, layer_.layoutOfAllocation());
   return sequence_;
 }
 
@@ -134,8 +139,7 @@ void Snapshotter::requireOpen() const {
 }
 
 DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Attempt& attempt) {
-  DumpJob job{layer_, contractDescriptor_, attempt.deadline, file,
-              request.keepsValues ? Values::Keep : Values::Omit};
+  DumpJob job{layer_, host_, attempt.deadline, file, request.keepsValues ? Values::Keep : Values::Omit};
   if (request.settleLimitMs != 0) {
     // Half of the time limit is kept for the snapshot itself.
     const milliseconds limit(std::min(request.settleLimitMs, request.timeLimitMs / 2));
@@ -147,6 +151,15 @@ DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Att
   job.process.label = request.label;
   job.process.residentBytes = ProcessView().residentBytes();
   return job;
+}
+
+void Snapshotter::removeLayer(const Channel& client) {
+  const Attempt attempt{deadlineIn(milliseconds(SnapshotRequest().timeLimitMs)), &client};
+  const auto turn = awaitTurn(attempt);
+  const auto inRuntime = enterRuntime();
+  const Pause pause(layer_, attempt.deadline);
+  layer_.remove();
+  isClosed_ = true;
 }
 
 void Snapshotter::close() {

@@ -27,8 +27,8 @@ struct Interim {
 class Snapshotter {
  public:
   /// `process` holds what all snapshots have in common.
-  Snapshotter(Layer& layer, ProcessInfo process, Address contractDescriptor)
-      : layer_(layer), process_(std::move(process)), contractDescriptor_(contractDescriptor) {}
+  Snapshotter(Layer& layer, ProcessInfo process, const HostRuntime& host)
+      : layer_(layer), process_(std::move(process)), host_(host) {}
 
   /// Writes a dump to an open file, or throws. It gives up when `client`, if any, hangs up. The calling
   /// thread must be unknown to the runtime, with its signals blocked.
@@ -39,12 +39,17 @@ class Snapshotter {
   /// that it used up, or 0 during a snapshot's pause or a background collection. For any thread that is not
   /// in cooperative mode.
   std::uint32_t mark();
+  /// The same, for the thread that has suspended the runtime.
+  std::uint32_t markSuspended();
 
   /// Calls `wantsPause` unless a snapshot is under way, and suspends the program for a moment if it says so.
   void betweenSnapshots(const std::function<bool()>& wantsPause);
 
   /// For a process that exits: keeps it from being suspended from now on.
   void close();
+  /// Waits for a snapshot that is under way, then removes the layer and closes. If it throws, all is as
+  /// before.
+  void removeLayer(const Channel& client);
 
   std::uint32_t count() const { return sequence_; }
 
@@ -60,7 +65,7 @@ class Snapshotter {
 
   Layer& layer_;
   const ProcessInfo process_;
-  const Address contractDescriptor_;
+  const HostRuntime host_;
   std::timed_mutex turn_;
   std::timed_mutex runtimeUse_;
   std::atomic<bool> isClosed_ = false;

@@ -14,7 +14,7 @@ internal static class Workers
 
     public static void Start()
     {
-        foreach ((int index, Action job) in s_jobs.Index())
+        foreach ((Action job, int index) in s_jobs.Select((job, index) => (job, index)))
         {
             new Thread(() =>
             {
