@@ -11,5 +11,5 @@ target_link_libraries(recorder PUBLIC dumpfmt ${CMAKE_DL_LIBS})
 add_library(gcdump_gc MODULE exports.cpp)
 target_link_libraries(gcdump_gc PRIVATE recorder)
 target_link_options(gcdump_gc PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
-install(TARGETS gcdump_gc LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR} COMPONENT recorder)
+  "LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
+install(TARGETS gcdump_gc LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR})

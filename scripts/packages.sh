@@ -8,6 +8,8 @@ require_cross_compilers() {
   announce "Installing compilers for glibc 2.28, Arm64 and musl"
   micromamba create --yes --quiet --prefix "$PWD/.tools/cross" --channel conda-forge \
     gxx_impl_linux-{64,aarch64}=14 sysroot_linux-{64,aarch64}=2.28 >&2
+  # They would have everything that they link search their own folder for libraries.
+  sed -i -E 's/ ?%\{!static:-rpath [^}]*\}//; s/-rpath [^ }]+//' .tools/cross/lib/gcc/*/*/specs
   micromamba create --yes --quiet --prefix "$PWD/.tools/zig" --channel conda-forge zig=0.15 >&2
 }
 
@@ -62,8 +64,7 @@ package_for_all_platforms() {
         ;;
     esac
     compile "$PORTABLE/$platform" --target gcdump_gc
-    cmake --install "$PORTABLE/$platform" --component recorder --strip --prefix "$PORTABLE/$platform/installed" >/dev/null
-    install -D -t "$PORTABLE/recorders/$platform" "$PORTABLE/$platform/installed/lib/gcdump/libgcdump_gc.so"
+    install -D -t "$PORTABLE/recorders/$platform" "$PORTABLE/$platform/lib/gcdump/libgcdump_gc.so"
   done
   mkdir -p build/packages
   for platform in linux-{x64,arm64}; do

@@ -32,7 +32,7 @@ std::vector<std::string> programsClassesIn(const Heap& heap) {
 }  // namespace
 
 TestSupport::TestSupport(const Heap& heap, std::span<const Pattern> ownRows)
-    : programs_(programsClassesIn(heap)) {
+    : snapshot_(heap.snapshot()), programs_(programsClassesIn(heap)) {
   const auto asksForSupport = [](const Pattern::Condition& condition) {
     return condition.aspect == Aspect::Is && std::ranges::count(condition.globs, kSupportWord) != 0;
   };
@@ -59,6 +59,20 @@ bool TestSupport::isMentionedIn(std::string_view type) const {
   return false;
 }
 
+/// By the nearest object in it whose type is not the runtime's.
+bool TestSupport::ownsContentsOf(ObjectId victim) const {
+  constexpr std::size_t kMostSearched = 32;
+  std::vector<ObjectId> near = {victim};
+  for (std::size_t next = 0; next < near.size(); ++next) {
+    const std::string& type = snapshot_.typeOf(near[next]).name;
+    if (isMentionedIn(type) || !isRuntimesName(type)) return isMentionedIn(type);
+    for (const ObjectId part : snapshot_.objects.targetsOf(near[next])) {
+      if (near.size() < kMostSearched && std::ranges::count(near, part) == 0) near.push_back(part);
+    }
+  }
+  return false;
+}
+
 bool TestSupport::holds(const Finding& finding) const {
   const std::string_view holder = ownerInRoot(finding.holder);
   if (owns(holder) || (!finding.place.empty() && owns(ownerInRoot(finding.place)))) return true;
@@ -71,7 +85,9 @@ bool TestSupport::holds(const Finding& finding) const {
     if (isMentionedIn(owner)) return true;
     if (!isRuntimesName(owner)) return false;
   }
-  return !finding.path.empty() && owns(ownerInRoot(finding.path.front().edge));
+  const std::string_view root = finding.path.empty() ? "" : ownerInRoot(finding.path.front().edge);
+  const ObjectId victim = snapshot_.objectAt(finding.example);
+  return owns(root) || (isRuntimesName(root) && isSome(victim) && ownsContentsOf(victim));
 }
 
 }  // namespace gcdump

@@ -20,7 +20,9 @@ class TestSupport {
 
  private:
   bool isMentionedIn(std::string_view type) const;
+  bool ownsContentsOf(ObjectId victim) const;
 
+  const Snapshot& snapshot_;
   std::vector<Pattern> rows_;
   ClassNames programs_;
 };

@@ -9,7 +9,7 @@
 namespace gcdump {
 namespace {
 
-constexpr int kFrozenRank = 4, kConservativeRank = 5;
+constexpr int kFinalizerRank = 3, kFrozenRank = 4, kConservativeRank = 5;
 
 struct Seed {
   ObjectId object;
@@ -70,6 +70,13 @@ std::vector<std::vector<Seed>> seedsByRank(const Heap& heap, std::span<const Roo
     }
   }
   return seeds;
+}
+
+/// A thread's table of its values of all ThreadLocal objects is a short cut to what their owners hold, such
+/// as the items of a ConcurrentBag.
+bool isTableOfThreadLocals(const Snapshot& snapshot, ObjectId object) {
+  const std::string& name = snapshot.typeOf(object).name;
+  return name.starts_with("System.Threading.ThreadLocal<") && name.ends_with(">.LinkedSlotVolatile[]");
 }
 
 SparseColumn<RootId> bestRoots(const std::vector<std::vector<Seed>>& seedsByRank) {
@@ -148,7 +155,7 @@ class Search {
 int rootRank(const Root& root) {
   if (isStatic(root.kind)) return 0;
   if (root.kind == RootKind::Stack) return root.isConservative ? kConservativeRank : 2;
-  return root.kind == RootKind::FinalizerQueue ? 3 : 1;
+  return root.kind == RootKind::FinalizerQueue ? kFinalizerRank : 1;
 }
 
 PathTree PathTree::build(const Heap& heap) {
@@ -180,7 +187,18 @@ PathTree PathTree::buildWithout(const Heap& heap, std::span<const ObjectId> remo
     }
     end = search.run(start, end);
   };
-  for (const auto& rank : std::span(seeds).first(kConservativeRank)) searchFrom(rank);
+  std::vector<ObjectId> heldBack;
+  for (const Seed& seed : seeds[0]) {
+    if (isTableOfThreadLocals(heap.snapshot(), seed.object) && tree.live.insert(seed.object))
+      heldBack.push_back(seed.object);
+  }
+  for (int rank = 0; rank < kConservativeRank; ++rank) {
+    if (rank == kFinalizerRank) {
+      for (const ObjectId table : heldBack) tree.order[end++] = tree.parents[table] = table;
+      end = search.run(end - heldBack.size(), end);
+    }
+    searchFrom(seeds[rank]);
+  }
   // One at a time, or a stale word that points into a structure would take it from its real holder.
   for (const Seed& seed : seeds[kConservativeRank]) searchFrom({&seed, 1});
   for (const ObjectId object : removed) tree.live.erase(object);

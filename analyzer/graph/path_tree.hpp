@@ -7,7 +7,8 @@
 namespace gcdump {
 
 /// A breadth-first forest. It is grown from statics first, then handles, stacks, the finalizer's queue and
-/// frozen objects, so a path is the shortest one from the kind of root that tells a reader most.
+/// frozen objects, so a path is the shortest one from the kind of root that tells a reader most. The
+/// threads' tables of ThreadLocal values wait until after the stacks.
 struct PathTree {
   BitSet<ObjectId> live;
   /// Live objects that more than one reference or root leads to.

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "dumpfmt/base/interruption.hpp"
 #include "dumpfmt/protocol/channel.hpp"
 
 namespace gcdump {
@@ -34,7 +35,8 @@ HostQuestions::~HostQuestions() {
 void HostQuestions::serve() const {
   constexpr std::chrono::seconds kPatience{5};
   while (true) {
-    Descriptor connection(TEMP_FAILURE_RETRY(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+    Descriptor connection(
+        uninterrupted([&] { return accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC); }));
     if (!connection.isOpen()) break;
     const Channel host(std::move(connection));
     try {

@@ -11,6 +11,7 @@
 
 #include "cli/framework/installation.hpp"
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/base/interruption.hpp"
 #include "dumpfmt/model/target.hpp"
 #include "dumpfmt/os/procfs.hpp"
 #include "dumpfmt/protocol/attaching.hpp"
@@ -116,7 +117,8 @@ int runAndWait(const std::vector<std::string>& command, const Environment& envir
   if (failure != 0) throwSystemError("cannot run " + command[0], failure);
   const SignalForwarding forwarding(child);
   int status = 0;
-  if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0) throwSystemError("cannot wait for " + command[0]);
+  if (uninterrupted([&] { return waitpid(child, &status, 0); }) < 0)
+    throwSystemError("cannot wait for " + command[0]);
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 

@@ -2,10 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
+
+#include "dumpfmt/base/interruption.hpp"
 
 namespace gcdump {
 namespace {
@@ -31,7 +34,7 @@ Descriptor::~Descriptor() {
 
 void writeAll(int descriptor, Bytes bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor, bytes.data(), bytes.size()));
+    const ssize_t written = uninterrupted([&] { return ::write(descriptor, bytes.data(), bytes.size()); });
     if (written < 0) throwSystemError("cannot write the file");
     bytes = bytes.subspan(written);
   }
@@ -96,7 +99,7 @@ void AtomicFile::commit() {
   };
   if (linkAs(path_)) return;
   // Only rename() replaces a file, and only a copy gives a name to one that has lost its own.
-  const std::string beside = path_ + ".partial-" + std::to_string(gettid());
+  const std::string beside = path_ + ".partial-" + std::to_string(syscall(SYS_gettid));
   if (errno == EEXIST && linkAs(beside)) {
     temporaryPath_ = beside;
   } else {

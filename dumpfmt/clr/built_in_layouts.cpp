@@ -90,7 +90,7 @@ constexpr auto kLayoutBeforeNet10 = std::to_array<LayoutFact>({
     {"Module.LoaderAllocator", 248, 256, 152},
     {"ReadyToRunInfo.EntryPointToMethodDescMap", 432, 440, 336},
     {"IdDispenser.IdToThread", 160, 168, 64}, {"ThreadStore.FirstThreadLink", 160, 168, 64},
-    {"EEAllocContext.GCAllocationContext", 0},
+    {"EEAllocContext.GCAllocationContext", 0}, {"HasDebugInfoInNibbles", 1},
 });
 
 constexpr auto kLayoutSinceNet10 = std::to_array<LayoutFact>({

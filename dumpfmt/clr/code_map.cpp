@@ -73,7 +73,7 @@ std::optional<CompiledMethod> CodeMap::findJitted(Address section, Address code)
   return CompiledMethod{.methodDesc = memory_.pointer(header + headerMethod_),
                         .code = {start, length},
                         .debugInfo = {.address = memory_.pointer(header + headerDebugInfo_.value_or(0)),
-                                      .isNet10 = !headerDebugInfo_,
+                                      .format = debugInfoFormat_,
                                       .isJitted = true}};
 }
 
@@ -110,7 +110,7 @@ std::optional<CompiledMethod> CodeMap::findReadyToRun(Address info, Address imag
       findReadyToRunDebugInfo(memory_, image, memory_.pointer(info + infoHeader_), *index);
   return CompiledMethod{.methodDesc = methodDesc,
                         .code = {start, lengthOf(function, image)},
-                        .debugInfo = {.address = debugInfo, .isNet10 = !headerDebugInfo_}};
+                        .debugInfo = {.address = debugInfo, .format = debugInfoFormat_}};
 }
 
 std::optional<std::uint32_t> CodeMap::functionAt(Address info, Address image, Address code) const {

@@ -61,6 +61,10 @@ class CodeMap {
   const std::uint64_t headerFunctions_ = descriptor_.offset("RealCodeHeader", "UnwindInfos");
   /// .NET 10 has it first and does not say so. The runtimes that do say also have the later encoding.
   const std::optional<std::uint64_t> headerDebugInfo_ = descriptor_.findOffset("RealCodeHeader", "DebugInfo");
+  const DebugInfoFormat debugInfoFormat_ = headerDebugInfo_ ? DebugInfoFormat::Net11
+                                           : descriptor_.findGlobal("HasDebugInfoInNibbles")
+                                               ? DebugInfoFormat::Net8
+                                               : DebugInfoFormat::Net10;
 
   const std::uint64_t functionSize_ = descriptor_.sizeOf("RuntimeFunction");
   const bool functionsHaveEnds_ = functionSize_ > 2 * sizeof(std::uint32_t);

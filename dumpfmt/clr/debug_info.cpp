@@ -6,7 +6,7 @@ namespace gcdump {
 namespace {
 
 constexpr std::uint8_t kHasPatchpoints = 1, kHasRichInfo = 2;
-constexpr std::uint64_t kPatchpointHeaderSize = 40, kPatchpointLocalCount = 16;
+constexpr std::uint64_t kPatchpointHeaderSize = 32, kPatchpointLocalCount = 8;
 constexpr std::uint32_t kHasInstrumentedBounds = 0xffff'ffff;
 constexpr int kFatHeaderSizes = 6;
 /// Offsets are stored three too high, after the marks for an epilog, a prolog and no mapping.
@@ -43,10 +43,12 @@ class BitReader {
   std::uint32_t heldCount_ = 0;
 };
 
-Address skipNet10Extras(const Memory& memory, Address address) {
+Address skipExtras(const Memory& memory, Address address, DebugInfoFormat format) {
   const auto flags = memory.read<std::uint8_t>(address);
   address = address + 1;
   if ((flags & kHasPatchpoints) != 0) {
+    // .NET 10 has put a pointer before the count.
+    if (format == DebugInfoFormat::Net10) address = address + sizeof(Address);
     const std::uint64_t locals = memory.read<std::uint32_t>(address + kPatchpointLocalCount);
     address = address + kPatchpointHeaderSize + locals * sizeof(std::uint32_t);
   }
@@ -56,16 +58,30 @@ Address skipNet10Extras(const Memory& memory, Address address) {
 }
 
 /// The header lists the sizes of the parts that follow it. The first part is the map.
-std::uint32_t readBoundsSize(BitReader& reader, bool isNet10) {
+std::uint32_t readBoundsSize(BitReader& reader, DebugInfoFormat format) {
+  const bool isOld = format != DebugInfoFormat::Net11;
   std::uint32_t size = reader.number();
   int otherSizes = 1;
-  if (size == (isNet10 ? kHasInstrumentedBounds : 0)) {
+  if (size == (isOld ? kHasInstrumentedBounds : 0)) {
     size = reader.number();
-    otherSizes = isNet10 ? 2 : kFatHeaderSizes - 1;
+    otherSizes = isOld ? 2 : kFatHeaderSizes - 1;
   }
   for (; otherSizes > 0; --otherSizes) reader.number();
   reader.skipToByte();
   return size;
+}
+
+/// Each entry is three numbers: a step in the native code, the IL offset, and flags.
+std::optional<std::uint32_t> searchNet8Bounds(BitReader& reader, std::uint64_t nativeOffset) {
+  std::optional<std::uint32_t> found;
+  std::uint64_t offset = 0;
+  for (std::uint32_t count = reader.number(); count > 0; --count) {
+    offset += reader.number();
+    if (offset > nativeOffset) break;
+    if (const std::uint32_t biased = reader.number(); biased >= kIlBias) found = biased - kIlBias;
+    reader.number();
+  }
+  return found;
 }
 
 std::optional<std::uint32_t> searchBounds(BitReader& reader, std::uint32_t flagBits,
@@ -118,11 +134,12 @@ Address findInSparseArray(const Memory& memory, Address array, std::uint32_t ind
 std::optional<std::uint32_t> findIlOffset(const Memory& memory, const DebugInfo& info,
                                           std::uint64_t nativeOffset) {
   if (info.address == Address{}) return std::nullopt;
-  BitReader reader(
-      memory.from(info.isNet10 && info.isJitted ? skipNet10Extras(memory, info.address) : info.address));
+  const bool hasExtras = info.isJitted && info.format != DebugInfoFormat::Net11;
+  BitReader reader(memory.from(hasExtras ? skipExtras(memory, info.address, info.format) : info.address));
   try {
-    if (readBoundsSize(reader, info.isNet10) == 0) return std::nullopt;
-    return searchBounds(reader, info.isNet10 ? 2 : 3, nativeOffset);
+    if (readBoundsSize(reader, info.format) == 0) return std::nullopt;
+    if (info.format == DebugInfoFormat::Net8) return searchNet8Bounds(reader, nativeOffset);
+    return searchBounds(reader, info.format == DebugInfoFormat::Net10 ? 2 : 3, nativeOffset);
   } catch (const Error&) {
     return std::nullopt;
   }

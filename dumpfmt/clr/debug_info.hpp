@@ -7,9 +7,12 @@
 
 namespace gcdump {
 
+/// .NET 10 packed the entries into bits. 11 changed the header, and widened each entry's flags.
+enum class DebugInfoFormat : std::uint8_t { Net8, Net10, Net11 };
+
 struct DebugInfo {
   Address address{};
-  bool isNet10 = false;  ///< Later runtimes changed the header, and widened each entry's flags.
+  DebugInfoFormat format = DebugInfoFormat::Net11;
   bool isJitted = false;
 };
 

@@ -86,7 +86,8 @@ void Ownership::offer(ChunkId chunk, Address object, Address word, const Claim& 
   const bool pointsAtStart = word == table_.extentOf(chunk).start + glibc::kChunkHeader;
   const std::uint64_t offered = (claim.isDisposed ? 0 : kIsInUse) | (pointsAtStart ? kPointsAtStart : 0) |
                                 (claim.hasFinalizer ? kHasFinalizer : 0) |
-                                std::uint64_t{std::bit_width(claim.length)} << kLengthShift | raw(object);
+                                static_cast<std::uint64_t>(std::bit_width(claim.length)) << kLengthShift |
+                                raw(object);
   const std::atomic_ref best(claims_[chunk]);
   // Writing first spares a fresh page the second fault that a read would bring.
   for (std::uint64_t known = 0; known < offered && !best.compare_exchange_weak(known, offered);) {

@@ -11,12 +11,15 @@
 namespace gcdump {
 namespace {
 
+/// The system call's number on every processor. Old headers lack it.
+constexpr long kCloseRange = 436;
+
 /// Returns false on a kernel before 5.9, or where a sandbox refuses the call.
 bool closeRangesAround(std::initializer_list<int> kept) {
   for (unsigned first = 0;;) {
     unsigned next = ~0U;
     for (const unsigned number : kept) next = number >= first ? std::min(next, number) : next;
-    if (next > first && syscall(SYS_close_range, first, next - 1, 0) != 0) return false;
+    if (next > first && syscall(kCloseRange, first, next - 1, 0) != 0) return false;
     if (next == ~0U) return true;
     first = next + 1;
   }

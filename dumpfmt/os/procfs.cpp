@@ -9,6 +9,7 @@
 #include <charconv>
 
 #include "dumpfmt/base/file.hpp"
+#include "dumpfmt/base/interruption.hpp"
 
 namespace gcdump {
 namespace {
@@ -33,7 +34,8 @@ std::string readKernelFile(const std::string& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
   std::array<char, 4096> block;
-  for (ssize_t size = 0; (size = TEMP_FAILURE_RETRY(::read(file.get(), block.data(), block.size()))) > 0;) {
+  for (ssize_t size = 0;
+       (size = uninterrupted([&] { return ::read(file.get(), block.data(), block.size()); })) > 0;) {
     text.append(block.data(), size);
   }
   return text;

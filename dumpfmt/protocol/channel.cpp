@@ -7,6 +7,7 @@
 #include <array>
 #include <climits>
 
+#include "dumpfmt/base/interruption.hpp"
 #include "dumpfmt/os/procfs.hpp"
 
 namespace gcdump {
@@ -47,12 +48,14 @@ bool Channel::send(const Message& message, int file) const {
     *rights = {.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     std::memcpy(CMSG_DATA(rights), &file, sizeof file);
   }
-  return TEMP_FAILURE_RETRY(sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL | MSG_DONTWAIT)) >= 0;
+  return uninterrupted(
+             [&] { return sendmsg(socket_.get(), &envelope.header, MSG_NOSIGNAL | MSG_DONTWAIT); }) >= 0;
 }
 
 bool Channel::waitUpTo(std::chrono::milliseconds limit) const {
   pollfd watch{.fd = socket_.get(), .events = POLLIN};
-  return TEMP_FAILURE_RETRY(poll(&watch, 1, std::clamp<std::int64_t>(limit.count(), 0, INT_MAX))) > 0;
+  return uninterrupted([&] { return poll(&watch, 1, std::clamp<std::int64_t>(limit.count(), 0, INT_MAX)); }) >
+         0;
 }
 
 std::optional<Message> Channel::receive(Descriptor* file) const {

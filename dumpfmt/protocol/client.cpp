@@ -1,6 +1,7 @@
 #include "dumpfmt/protocol/client.hpp"
 
 #include <poll.h>
+#include <sys/time.h>
 
 #include <array>
 

@@ -9,7 +9,7 @@ target_link_libraries(engines PUBLIC recorder)
 add_library(gcdump_engines MODULE exports.cpp)
 target_link_libraries(gcdump_engines PRIVATE engines)
 target_link_options(gcdump_engines PRIVATE
-  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
+  "LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/exports.map" "LINKER:-z,now" "LINKER:-z,nodelete")
 install(TARGETS gcdump_engines LIBRARY DESTINATION ${GCDUMP_PRIVATE_DIR})
 
 if(GCDUMP_TESTS)

@@ -15,6 +15,7 @@
 #include <cstdlib>
 
 #include "dumpfmt/base/error.hpp"
+#include "dumpfmt/base/interruption.hpp"
 #include "dumpfmt/os/procfs.hpp"
 #include "gc/system/child_setup.hpp"
 
@@ -138,7 +139,7 @@ void QuietFork::kill() const {
 int QuietFork::reap() {
   const pid_t ours = relay_->keeper != 0 ? relay_->keeper : child_;
   int status = 0;
-  if (ours > 0) TEMP_FAILURE_RETRY(waitpid(ours, &status, __WALL));
+  if (ours > 0) uninterrupted([&] { return waitpid(ours, &status, __WALL); });
   // A keeper that was killed took the child along.
   if (relay_->keeper != 0 && !WIFSIGNALED(status)) status = relay_->childStatus;
   relay_->keeper = child_ = 0;

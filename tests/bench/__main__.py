@@ -7,6 +7,7 @@ import os
 import re
 from pathlib import Path
 
+from attaching import attach
 from collectors import engines
 from exploring import explore
 from harness import gcdump, private_folders, run
@@ -19,7 +20,7 @@ from verdict import verdict
 
 SECTIONS = {
     section.__name__: section
-    for section in (headline, overhead, native, explore, small, sizes, shapes, huge, engines)
+    for section in (headline, attach, overhead, native, explore, small, sizes, shapes, huge, engines)
 }
 DESCRIPTIONS = {name: section.__doc__ for name, section in SECTIONS.items()} | {"verdict": verdict.__doc__}
 

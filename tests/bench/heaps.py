@@ -38,13 +38,13 @@ class Capture:
     file: Path
 
 
-def capture(program: Program, file: Path, command: list[object], runs: int) -> Capture:
+def capture(program: Program, file: Path, command: list[object], runs: int, *options: str) -> Capture:
     pauses = []
 
     def sample() -> Cost:
         file.unlink(missing_ok=True)
         program.step("watch")
-        cost = measure(*command, "collect", "-p", program.pid, "-o", file, "-t", 600)
+        cost = measure(*command, "collect", "-p", program.pid, "-o", file, "-t", 600, *options)
         pauses.append(float(program.step("pause")[-1]))
         return cost
 

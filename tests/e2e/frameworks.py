@@ -39,6 +39,16 @@ def assembly(framework):
     return ARTIFACTS / f"bin/{framework}/debug/Shop.{framework}.dll"
 
 
+@functools.cache
+def assembly_for_net8():
+    """xUnit v3's suite, which is a program of its own."""
+    artifacts = BUILD / "frameworks-net8"
+    properties = ["-p:TargetFrameworks=net8.0", "-p:TargetFramework=net8.0", "-p:LangVersion=latest"]
+    with exclusively("dotnet-build"):
+        run("dotnet", "build", SOLUTION.parent / "XunitV3", *properties, "--artifacts-path", artifacts, "--disable-build-servers")
+    return next(artifacts.glob("bin/XunitV3/*/Shop.XunitV3.dll"))
+
+
 def dotnet_test(runner, folder, framework=None):
     """The command that runs one framework's tests, or all in parallel, when started in `folder`."""
     build_suites()

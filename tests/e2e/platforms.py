@@ -68,12 +68,16 @@ def self_contained(*paths):
     return _take_cores(_publish(paths[0].parent / "app", "linux-x64"), paths, "heap")
 
 
+def publish_single_file(app):
+    return _publish(app, "linux-x64", *_SINGLE_FILE)
+
+
 def single_file(*paths):
-    return _take_cores(_publish(paths[0].parent / "app", "linux-x64", *_SINGLE_FILE), paths, "full")
+    return _take_cores(publish_single_file(paths[0].parent / "app"), paths, "full")
 
 
-def musl(*paths, version=NET10, kind="heap", env=None):
-    app = paths[0].parent / "app"
+def install_for_musl(app, version):
+    """The program's executable, and the variables that it needs."""
     executable = _install(holder.assembly(), app, version, "linux-musl-x64")
     for name in ("libstdc++.so.6", "libgcc_s.so.1"):
         shutil.copy(run("g++", f"-print-file-name={name}").stdout.strip(), app)
@@ -81,8 +85,12 @@ def musl(*paths, version=NET10, kind="heap", env=None):
     shim = ROOT / "tests/programs/GlibcOnMusl/shim.c"
     run("musl-gcc", "-shared", "-fPIC", shim, "-o", app / "ld-linux-x86-64.so.2")
     root = runtimes.folder(version, "linux-musl-x64").parents[2]
-    settings = {**_ANY_MAJOR, "DOTNET_ROOT": str(root), "LD_LIBRARY_PATH": str(app), **(env or {})}
-    return _take_cores(executable, paths, kind, settings)
+    return executable, {**_ANY_MAJOR, "DOTNET_ROOT": str(root), "LD_LIBRARY_PATH": str(app)}
+
+
+def musl(*paths, version=NET10, kind="heap", env=None):
+    executable, settings = install_for_musl(paths[0].parent / "app", version)
+    return _take_cores(executable, paths, kind, {**settings, **(env or {})})
 
 
 def windows(*paths, version=NET10, env=None):
@@ -155,6 +163,7 @@ def _arm64_system():
             "libc6",
             "libstdc++6",
             "libgcc-s1",
+            "musl",
             cwd=state,
         )
         unpacked = system.with_suffix(".partial")
@@ -171,40 +180,48 @@ _ARM64_INIT = """#!/bin/busybox sh
 mount -t proc proc /proc
 mount -t devtmpfs dev /dev
 for driver in {drivers}; do insmod /drivers/$driver.ko; done
+export DOTNET_ROOT=/dotnet {settings}
 mkfifo /tmp/input /tmp/output
-env DOTNET_ROOT=/dotnet {settings} /app/Holder </tmp/input >/tmp/output &
-exec 3>/tmp/input 4</tmp/output
-read -r ready <&4
-step=rest
-for name in {names}; do
-  echo $step >&3
+# start COMMAND...: runs the program, whose pid is then $!. step LINE: has it take one.
+start() {{
+  "$@" </tmp/input >/tmp/output &
+  exec 3>/tmp/input 4</tmp/output
+  read -r ready <&4
+}}
+step() {{
+  echo $1 >&3
   read -r answer <&4
-  /dotnet/shared/*/*/createdump --withheap --name /out/$name $!
-  step=leak
-done
-tar -cf /dev/vda -C /out {names}
+}}
+cd /out
+{script}
+tar -cf /dev/vda *
 sync
 poweroff -f
 """
 
 
-def arm64(*paths, version=NET10, env=None):
+def run_on_arm64(script, folder, version=NET10, env=None, gcdump=None, libc=""):
+    """Runs a shell script in a virtual machine, and puts the files that it writes into `folder`.
+
+    The program is /app/Holder, and the installation `gcdump` is in /gcdump. Returns what the console printed.
+    """
     system = _arm64_system()
-    app = paths[0].parent / "app"
-    _install(holder.assembly(), app, version, "linux-arm64")
-    with tempfile.TemporaryDirectory() as folder:
-        guest, initrd, disk = Path(folder, "guest"), Path(folder, "initrd"), Path(folder, "disk")
+    platform = f"linux-{libc}-arm64" if libc else "linux-arm64"
+    _install(holder.assembly(), folder / "app", version, platform)
+    with tempfile.TemporaryDirectory() as scratch:
+        guest, initrd, disk = Path(scratch, "guest"), Path(scratch, "initrd"), Path(scratch, "disk")
         unwanted = shutil.ignore_patterns("boot", "modules", "share", "gconv")
         shutil.copytree(system, guest, symlinks=True, ignore=unwanted)
-        shutil.copytree(app, guest / "app")
-        shutil.copytree(runtimes.folder(version, "linux-arm64").parents[2], guest / "dotnet")
+        shutil.copytree(folder / "app", guest / "app")
+        shutil.copytree(runtimes.folder(version, platform).parents[2], guest / "dotnet")
+        if gcdump:
+            shutil.copytree(gcdump, guest / "gcdump", symlinks=True, ignore=unwanted)
         (guest / "drivers").mkdir()
         for driver in _DISK_DRIVERS:
             shutil.copy(next(system.rglob(f"{driver}.ko")), guest / "drivers")
         settings = " ".join(f"{name}={value}" for name, value in {**_ANY_MAJOR, **(env or {})}.items())
-        names = " ".join(path.name for path in paths)
         (guest / "init").write_text(
-            _ARM64_INIT.format(drivers=" ".join(_DISK_DRIVERS), settings=settings, names=names)
+            _ARM64_INIT.format(drivers=" ".join(_DISK_DRIVERS), settings=settings, script=script)
         )
         (guest / "init").chmod(0o755)
         files = "\n".join(str(path.relative_to(guest)) for path in sorted(guest.rglob("*")))
@@ -216,6 +233,15 @@ def arm64(*paths, version=NET10, env=None):
             *("-append", "console=ttyAMA0 quiet panic=-1", "-drive", f"file={disk},format=raw,if=virtio"),
         ).stdout
         with tarfile.open(disk) as archive:
-            assert archive.getnames() == names.split(), console
-            archive.extractall(paths[0].parent)
+            archive.extractall(folder)
+    return console
+
+
+def arm64(*paths, version=NET10, env=None):
+    steps = [
+        f"step {'rest' if path == paths[0] else 'leak'}; /dotnet/shared/*/*/createdump --withheap --name /out/{path.name} $!"
+        for path in paths
+    ]
+    console = run_on_arm64("\n".join(["start /app/Holder", *steps]), paths[0].parent, version, env)
+    assert all(path.exists() for path in paths), console
     return paths

@@ -45,6 +45,15 @@ def folder(version, platform="linux-x64"):
     return framework
 
 
+def conda_launcher(major):
+    """The same for conda-forge's build of a major version, which micromamba installs on first use."""
+    prefix = harness.BUILD / "runtimes" / "conda-forge" / str(major)
+    with harness.exclusively("runtimes"):
+        if not prefix.exists():
+            harness.run("micromamba", "create", "-yq", "-p", prefix, "-c", "conda-forge", f"dotnet-runtime={major}")
+    return [prefix / "lib/dotnet/dotnet"]
+
+
 def launcher(version):
     """The command that runs an assembly on that runtime, for `harness.Program`."""
     return [folder(version).parents[2] / "dotnet", "exec", "--fx-version", version]

@@ -10,7 +10,7 @@ from collections import Counter
 
 import peers
 import pytest
-from harness import GC_MODES, ROOT, Program, build, report
+from harness import GC_MODES, ROOT, Program, build, gcdump, report
 
 PROGRAMS = {
     "holder": ("tests/programs/Holder", "queue"),
@@ -28,18 +28,20 @@ def query(dump, sql):
 
 @pytest.fixture(
     scope="module",
-    params=["holder workstation", "holder server", "compiler workstation", "compiler server"],
+    params=["holder workstation", "holder server", "compiler workstation", "compiler server", "holder workstation attached", "compiler server attached"],
 )
 def views(request, tmp_path_factory):
     """Our dump, and ClrMD's account of the core."""
-    name, mode = request.param.split()
+    name, mode, *attached = request.param.split()
     project, *arguments = PROGRAMS[name]
     # Tiered compilation goes on in the background of an idle program, and allocates.
     env = {**GC_MODES[mode], "DOTNET_TieredCompilation": "0", "DOTNET_ROLL_FORWARD": "Major"}
     folder = tmp_path_factory.mktemp("clrmd")
-    with Program(build(project), *arguments, env=env, cwd=ROOT / "tests/oracle") as program:
+    with Program(build(project), *arguments, recorder=not attached, env=env, cwd=ROOT / "tests/oracle") as program:
         program.wait_for_input()
-        dump = program.collect(folder / "a.dump")
+        dump = program.collect(folder / "a.dump", "--attach")
+        if attached:
+            gcdump("detach", "-p", program.pid)
         core = program.core(folder / "a.core")
         program.kill()  # With its finalizer thread blocked, it could not exit.
     missed = query(dump, f"{ROOTS} WHERE ({MAIN_ARGUMENTS}) OR {THREAD_STATICS}")

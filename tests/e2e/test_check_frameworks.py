@@ -9,7 +9,8 @@ import uuid
 from pathlib import Path
 
 import pytest
-from frameworks import FRAMEWORKS, QUIET, assembly, dotnet_test
+import runtimes
+from frameworks import FRAMEWORKS, QUIET, assembly, assembly_for_net8, dotnet_test
 from harness import GCROOT, ROOT, gcdump, run
 
 # For each fault: the rule, holder and type that must be found.
@@ -216,3 +217,13 @@ def test_fixed_twin_always_passes(runner, attempt, tmp_path):
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_fault_alone(runner, fault, tmp_path):
     assert found(check(tmp_path, without_msbuild(runner, tmp_path), fault, 1)) == expected(runner, [fault])
+
+
+@pytest.mark.parametrize("version", [runtimes.NET8, runtimes.NET9])
+def test_suites_on_older_runtimes_are_judged(version, tmp_path):
+    command = [*runtimes.launcher(version), assembly_for_net8()]
+    faults = check(tmp_path, command, "event,cache,timer", 1)
+    assert found(faults) == sorted(("Shop.XunitV3", *fault, 50) for fault in FAULTS.values())
+    assert all("/tests/frameworks/Shared/" in each["allocated_at"][0]["file"] for each in faults["findings"])
+    clean = check(tmp_path, command, "", 0)
+    assert (clean["findings"], clean["warnings"]) == ([], [])

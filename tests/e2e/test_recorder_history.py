@@ -2,7 +2,7 @@
 
 import pytest
 import runtimes
-from harness import GC_MODES, ROOT, Program, build, report
+from harness import GC_MODES, ROOT, Program, build, gcdump, report
 
 # A small budget makes for many collections, and two heaps for a real server GC.
 EAGER = {"DOTNET_GCgen0size": "100000", "DOTNET_GCGen0MaxBudget": "100000", "DOTNET_PROCESSOR_COUNT": "2"}
@@ -13,11 +13,20 @@ def recorded():
     return build("tests/programs/Recorded")
 
 
-def setup_for(mode):
-    """Options of `Program` for a mode of the collector, or for background mode on .NET 11."""
-    if mode in GC_MODES:
-        return {"env": {**GC_MODES[mode], **EAGER}}
-    return {"env": EAGER, "launcher": runtimes.launcher(runtimes.NET11)}
+# The recorder is a profiler on .NET 8 and after attaching, and else the collector.
+OTHER_SETUPS = ["background net11", "server net9", "server net8", "workstation net8", "background net9 attached"]
+OTHER_SETUPS += ["datas net10 attached", "background net10 attached", "server net11 attached"]
+
+
+def start_in(setup, assembly, **options):
+    """A setup is a mode of the collector, and perhaps a version of .NET and the word `attached`."""
+    mode, *others = setup.split()
+    if others:
+        options["launcher"] = runtimes.launcher(getattr(runtimes, others[0].upper()))
+    program = Program(assembly, env={**GC_MODES[mode], **EAGER}, recorder="attached" not in others, **options)
+    if "attached" in others:
+        gcdump("attach", "-p", program.pid)
+    return program
 
 
 def fates(before, after, name):
@@ -33,17 +42,17 @@ def addresses(program):
     return dict(line.split() for line in program.step("addresses"))
 
 
-@pytest.mark.parametrize("mode", [*GC_MODES, "net11"])
-def test_objects_are_followed_through_every_kind_of_collection(start, recorded, tmp_path, mode):
-    program = start(recorded, **setup_for(mode))
-    program.step("add 20000")
-    first = program.collect(tmp_path / "a.dump")
-    for step in ["halve", "background", "add 3000", "churn 300", "background", "churn 100", "add 4000"]:
-        program.step(step)
-    second = program.collect(tmp_path / "b.dump")
-    for step in ["compact", "churn 300", "add 500"]:
-        program.step(step)
-    third = program.collect(tmp_path / "c.dump")
+@pytest.mark.parametrize("setup", [*GC_MODES, *OTHER_SETUPS])
+def test_objects_are_followed_through_every_kind_of_collection(recorded, tmp_path, setup):
+    with start_in(setup, recorded, cwd=tmp_path) as program:
+        program.step("add 20000")
+        first = program.collect(tmp_path / "a.dump")
+        for step in ["halve", "background", "add 3000", "churn 300", "background", "churn 100", "add 4000"]:
+            program.step(step)
+        second = program.collect(tmp_path / "b.dump")
+        for step in ["compact", "churn 300", "add 500"]:
+            program.step(step)
+        third = program.collect(tmp_path / "c.dump")
 
     assert fates(first, second, "Recorded.Member") == (7000, 10000, 10000)
     assert fates(second, third, "Recorded.Member") == (500, 17000, 0)
@@ -66,9 +75,9 @@ def test_an_address_from_an_earlier_dump_finds_the_same_object(start, recorded, 
         assert report("gcroot", "--from", first, before[number], second)["address"] == after[number]
 
 
-@pytest.fixture(scope="module", params=["background", "server", "net11"])
+@pytest.fixture(scope="module", params=["background", "server", "background net11", "server net8", "workstation net9", "datas net10 attached"])
 def eventful_dump(request, recorded, tmp_path_factory):
-    with Program(recorded, **setup_for(request.param)) as program:
+    with start_in(request.param, recorded) as program:
         for step in ["add 5000", "buffers 30", "finalizables 1000", "plugins 3", "churn 200", "compact"]:
             program.step(step)
         return program.collect(tmp_path_factory.mktemp("history") / "a.dump", "--settle")

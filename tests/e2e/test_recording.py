@@ -41,9 +41,9 @@ def await_dumps(folder, is_enough):
     return dumps
 
 
-def test_the_library_exports_three_symbols_and_needs_only_libc():
+def test_the_library_exports_five_symbols_and_needs_only_libc():
     exported = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", LIBRARY).stdout.split()
-    assert sorted(exported) == ["GC_Initialize", "GC_VersionInfo", "gcdumpDump", "gcdumpMark"]
+    assert sorted(exported) == ["DllGetClassObject", "GC_Initialize", "GC_VersionInfo", "gcdumpDump", "gcdumpMark"]
     lines = run("readelf", "--dynamic", LIBRARY).stdout.splitlines()
     needed = {line.split("[")[1].split(".")[0] for line in lines if "NEEDED" in line}
     assert needed <= {"libc", "libm", "libdl", "libpthread", "ld-linux-x86-64"}
@@ -123,7 +123,11 @@ def test_env_quotes_for_docker_and_systemd():
     options = ["--every", "5m", "-o", "/a $b%"]
     assert 'ENV GCDUMP_OUTPUT_DIR="/a \\$b%"\n' in gcdump("env", "--format", "dockerfile", *options).stdout
     assert '"GCDUMP_OUTPUT_DIR=/a $b%%"\n' in gcdump("env", "--format", "systemd", *options).stdout
-    assert gcdump("env").stdout == f"DOTNET_GCPath={LIBRARY}\n"
+    assert gcdump("env").stdout.splitlines() == [
+        f"DOTNET_GCPath={LIBRARY}",
+        "CORECLR_ENABLE_NOTIFICATION_PROFILERS=1",
+        f"CORECLR_NOTIFICATION_PROFILERS={LIBRARY}={{67636475-6D70-7265-636F-726465720001}};",
+    ]
 
 
 def test_the_timer_keeps_the_newest_dumps_and_exit_adds_one(start, recorded, tmp_path):
@@ -206,8 +210,8 @@ def test_a_process_without_the_recorder_needs_pause(start, recorded, tmp_path):
     assert count_of(program.collect(tmp_path / "a.dump", "--pause"), "Recorded.Member") == 100
 
 
-@pytest.mark.parametrize("version, reason", [(runtimes.NET8, "older than"), (runtimes.NET9, "interface 5.3")])
-def test_an_older_runtime_runs_on_unrecorded(start, tmp_path, version, reason):
+def test_net8_runs_on_unrecorded_with_the_collectors_variable_alone(start, tmp_path):
+    version, reason = runtimes.NET8, "variables for a profiler"
     variables = {"DOTNET_GCPath": str(LIBRARY)}
     holder = build("tests/programs/Holder")
     program = start(holder, recorder=False, launcher=runtimes.launcher(version), env=variables)
@@ -216,8 +220,24 @@ def test_an_older_runtime_runs_on_unrecorded(start, tmp_path, version, reason):
     assert program.stop() == 0
 
 
-def test_run_refuses_a_runtime_without_a_stock_collector():
-    assert "libclrgcexp.so" in gcdump("run", "--", *runtimes.launcher(runtimes.NET8), status=2).stderr
+def test_run_refuses_a_runtime_that_is_too_old():
+    assert "has only .NET 7" in gcdump("run", "--", *runtimes.launcher(runtimes.NET7), status=2).stderr
+
+
+@pytest.mark.parametrize("version", [runtimes.NET8, runtimes.NET9])
+def test_run_records_older_runtimes_to_their_exit(recorded, tmp_path, version):
+    command = ["run", "--at-exit", "-o", tmp_path, "--", *runtimes.launcher(version), recorded, 42]
+    assert gcdump(*command, input="buffers 3\n", status=42).stderr == ""
+    (dump,) = tmp_path.glob("*.dump")
+    query = "SELECT count, method FROM sites WHERE type = 'System.Int16[]'"
+    assert report("sql", "-e", query, dump) == [{"count": 3, "method": "Recorded.Allocations.DropBuffers"}]
+
+
+def test_the_users_own_profilers_stay(recorded):
+    own = {"CORECLR_ENABLE_NOTIFICATION_PROFILERS": "1", "CORECLR_NOTIFICATION_PROFILERS_64": "/own.so={1};"}
+    (line,) = [line for line in gcdump("env", env=own).stdout.splitlines() if "_64=" in line]
+    assert f"={LIBRARY}=" in line and line.endswith(";/own.so={1};")
+    assert "PROFILERS" not in gcdump("env", env={"CORECLR_ENABLE_NOTIFICATION_PROFILERS": "0"}).stdout
 
 
 def test_run_refuses_a_native_aot_program(tmp_path):
@@ -227,14 +247,14 @@ def test_run_refuses_a_native_aot_program(tmp_path):
     assert "Native AOT" in gcdump("run", "--", tmp_path / "App", status=2).stderr
 
 
-def test_a_child_whose_runtime_lacks_the_stock_collector_runs_on(start, recorded, tmp_path):
+def test_a_child_whose_runtime_lacks_the_stock_collector_is_recorded(start, recorded, tmp_path):
     root = runtimes.folder(runtimes.NET10).parents[2]
     shutil.copytree(root, tmp_path / "dotnet", ignore=shutil.ignore_patterns("libclrgcexp.so"))
     launcher = [GCDUMP, "run", "--", "env", tmp_path / "dotnet" / "dotnet"]
     program = start(recorded, recorder=False, launcher=launcher)
-    assert "cannot be recorded" in program.stderr
+    gcdump("verify", program.collect(tmp_path / "a.dump"))
     program.core(tmp_path / "core", "mini")
-    assert program.stop() == 0
+    assert (program.stop(), program.stderr) == (0, "")
 
 
 @pytest.mark.parametrize(

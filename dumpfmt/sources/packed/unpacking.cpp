@@ -10,6 +10,7 @@
 #include <mutex>
 #include <vector>
 
+#include "dumpfmt/base/interruption.hpp"
 #include "dumpfmt/sources/packed/archive_reader.hpp"
 
 namespace gcdump {
@@ -85,7 +86,7 @@ std::shared_ptr<const MappedFile> readStream(int stream, const std::string& path
   ScratchFile content;
   Allowance allowance(kMostUnpackedBytes);
   std::vector<std::byte> buffer(kBufferBytes);
-  while (const ssize_t size = TEMP_FAILURE_RETRY(read(stream, buffer.data(), buffer.size()))) {
+  while (const ssize_t size = uninterrupted([&] { return read(stream, buffer.data(), buffer.size()); })) {
     if (size < 0) throw Error(std::generic_category().message(errno));
     allowance.spend(size);
     content.append(std::span(buffer).first(size));

@@ -23,6 +23,11 @@ internal static class Restart
             .Where(hook => hook != thisHook);
         setenv(HooksVariable, string.Join(":", otherHooks), overwrite: 1);
         unsetenv(Tool.RecorderVariable);
+        foreach (string variable in Tool.ProfilersVariables)
+        {
+            if (Environment.GetEnvironmentVariable(variable) is { } list && list.Contains(Tool.RecorderName))
+                setenv(variable, list.Substring(list.IndexOf(';') + 1), overwrite: 1);
+        }
         unsetenv(Journal.FolderVariable);
         Execute();
     }

@@ -11,7 +11,15 @@ internal static class Tool
     public const int FoundLeak = 1;
 
     public const string RecorderVariable = "DOTNET_GCPath";
-    private const string ProfilersVariable = "CORECLR_NOTIFICATION_PROFILERS";
+    public const string RecorderName = "libgcdump_gc.so";
+
+    /// <summary>Lists of "PATH={ID};". The runtime reads the first that is set.</summary>
+    public static readonly string[] ProfilersVariables =
+    [
+        "CORECLR_NOTIFICATION_PROFILERS_ARM64",
+        "CORECLR_NOTIFICATION_PROFILERS_64",
+        "CORECLR_NOTIFICATION_PROFILERS",
+    ];
 
     /// <summary>How long timers and queued work get to let go of an object before it counts as leaked.</summary>
     public static readonly TimeSpan Grace = TimeSpan.FromSeconds(1);
@@ -21,9 +29,9 @@ internal static class Tool
     /// <summary>A single-file application has started over without the first variable, and has it as a profiler.</summary>
     public static readonly string Recorder =
         Environment.GetEnvironmentVariable(RecorderVariable)
-        ?? (Environment.GetEnvironmentVariable(ProfilersVariable) ?? "").Split('=')[0];
+        ?? string.Concat(Array.ConvertAll(ProfilersVariables, Environment.GetEnvironmentVariable)).Split('=')[0];
 
-    public static bool HasRecorder => Path.GetFileName(Recorder) == "libgcdump_gc.so";
+    public static bool HasRecorder => Path.GetFileName(Recorder) == RecorderName;
 
     /// <summary>Dumps this process, after collecting garbage and letting finalizers run for a limited time.</summary>
     /// <param name="path">The new file.</param>

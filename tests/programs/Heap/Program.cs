@@ -60,7 +60,9 @@ internal static class Program
             "roots" => Shapes.ManyRoots,
             "types" => Shapes.ManyTypes,
             "dense" => Shapes.DenseGraph,
+#if NET10_0_OR_GREATER
             "compiler" => Compiler.Build,
+#endif
             _ => null,
         };
         if (build is null)

@@ -333,6 +333,22 @@ TEST_CASE("What test support holds is no finding, but what its fixture holds is"
   CHECK(leaksIn(judgement) == Names{"Shop.Fixture.quotes"});
 }
 
+TEST_CASE("What only the runtime holds belongs to whoever made its contents") {
+  const auto filledWith = [](const char* content, CodeKind kind) {
+    return judgeRunOf(200, [&](RunHeap& heap) {
+      const auto nodes = heap.leftBy({0, 200}, [&](std::size_t) {
+        const ObjectId state = heap.object(content, {{"buffer", heap.object("System.Byte[]", 10'000)}});
+        return heap.object("System.Threading.Work", {{"state", state}});
+      });
+      heap.addStatic("System.Threading.Works", "all", heap.list("System.Threading.Work", nodes));
+      const TypeId type = heap.type(content);
+      heap.snapshot().types[type].module = heap.snapshot().modules.add({.assembly = "Other", .kind = kind});
+    });
+  };
+  CHECK(filledWith("TUnit.Engine.Tracker", CodeKind::Library).findings.empty());
+  CHECK(leaksIn(filledWith("Shop.Tracker", CodeKind::Program)).size() == 1);
+}
+
 TEST_CASE("Literals, which are made as their methods are compiled, are no finding") {
   CHECK(
       judgeRunOf(50, [](RunHeap& heap) {
@@ -415,7 +431,7 @@ TEST_CASE("A host in which no test was seen is given its cause") {
   CHECK(
       doubtWith("10", {{kSdk, "17.3.2"}, {"xunit.extensibility.core", "2.4.1"}}).ends_with("from 17.12 on"));
   CHECK(doubtWith("10", {{kSdk, "17.3.2"}, {"NUnit", "4.0.0"}}).ends_with("none matched the filter"));
-  CHECK(doubtWith("8", {{"NUnit", "4.0.0"}}).ends_with("needs .NET 10 or 11"));
+  CHECK(doubtWith("7", {{"NUnit", "4.0.0"}}).ends_with("needs .NET 8 to 11"));
 }
 
 TEST_CASE("A host on .NET 11 that could not be recorded is an error, with the true cause") {
@@ -429,17 +445,17 @@ TEST_CASE("An older runtime is an error alone, and a warning beside a host that 
   const ScratchFolder scratch;
   HeapBuilder builder;
   builder.addStatic("Shop.Store", "instance", builder.object("Shop.Store"));
-  const Recording older{.kind = HostKind::Tests, .name = "A", .runtime = "8", .problems = {"no recorder"}};
+  const Recording older{.kind = HostKind::Tests, .name = "A", .runtime = "7", .problems = {"no recorder"}};
   const Recording current{.kind = HostKind::Tests,
                           .name = "A",
                           .last = Sample{scratch.write("last.dump", builder.build()), 1},
                           .tests = {"A.B"}};
   const OpenOptions options{.usesCache = false};
-  CHECK(judgeRecordings({older}, {}, options).at(0).doubt.starts_with("it runs on .NET 8"));
+  CHECK(judgeRecordings({older}, {}, options).at(0).doubt.starts_with("it runs on .NET 7"));
   const std::vector<Judgement> both = judgeRecordings({older, current}, {}, options);
   REQUIRE(both.size() == 1);
   CHECK(both[0].doubt.empty());
-  CHECK(both[0].warnings.back().starts_with("A is not checked: it runs on .NET 8"));
+  CHECK(both[0].warnings.back().starts_with("A is not checked: it runs on .NET 7"));
 }
 
 TEST_CASE("A host that was judged while it ran is not judged again, unless it ran on or failed") {

@@ -65,6 +65,23 @@ TEST_CASE("each path is a shortest one from the best rank of root that reaches i
   }
 }
 
+TEST_CASE("a path takes a thread's table of ThreadLocal values only where no owner leads to the value") {
+  const std::string local = "System.Threading.ThreadLocal<Shop.Cart>";
+  HeapBuilder builder;
+  const ObjectId owned = builder.object(local + ".LinkedSlot");
+  const ObjectId orphan = builder.object(local + ".LinkedSlot");
+  const ObjectId table = builder.array(local + ".LinkedSlotVolatile", {owned, orphan});
+  builder.set(owned, "_slotArray", table);
+  builder.addStatic(local, "ts_slotArray", table);
+  const ObjectId head = builder.object(local + ".LinkedSlot", {{"_next", owned}});
+  const ObjectId owner = builder.object(local, {{"_linkedSlot", head}});
+  builder.addRoot(RootKind::Stack, owner);
+
+  const Heap heap(builder.build());
+  CHECK(heap.paths().pathTo(owned) == std::vector{owner, head, owned});
+  CHECK(heap.paths().pathTo(orphan) == std::vector{table, orphan});
+}
+
 TEST_CASE("an object dominates exactly what dies without it") {
   for (std::uint32_t seed = 0; seed < 300; ++seed) {
     const Heap heap = smallRandomHeap(seed);

@@ -1,6 +1,7 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <deque>
 
 #include "gc/interface/engine.hpp"
 #include "gc/recorder/history/allocation_sampler.hpp"
@@ -52,6 +53,43 @@ TEST_CASE("a sample gets the type that its object is given after the allocator r
   CHECK(tally.smallestSize == 100'000);
   CHECK(tally.largestSize == 100'002);
   CHECK(sampler.objects().size() == 3);
+}
+
+/// Its handles are slots, which the test clears or moves as a collection would.
+struct ToyHandles : Fake<gcapi::HandleManager, std::deque<gcapi::Object*>> {
+  using Slots = std::deque<gcapi::Object*>;
+  ToyHandles() {
+    state = &slots;
+    on(&gcapi::HandleManager::createGlobal,
+       [](Slots& all, gcapi::Object* object, gcapi::HandleType) { return &all.emplace_back(object); });
+    on(&gcapi::HandleManager::store,
+       [](Slots&, gcapi::Handle handle, gcapi::Object* object) { *handle = object; });
+  }
+  Slots slots;
+};
+
+TEST_CASE("with handles, samples follow their objects, and the handles of dead ones are used again") {
+  const ToyType type{1};
+  ToyObject lasting{.type = &type};
+  ToyObject moved{.type = &type};
+  ToyObject passing{.type = &type};
+  ToyHandles handles;
+  GenerationOracle collector;
+  AllocationSampler sampler;
+  sampler.useHandles(*handles);
+  sampler.allocated(lasting.get(), 100'000, true);
+  for (int collection = 0; collection < 200; ++collection) {
+    for (int index = 0; index < 100; ++index) sampler.allocated(passing.get(), 100'000, true);
+    sampler.suspended(*collector);
+    std::ranges::replace(handles.slots, passing.get(), nullptr);
+    std::ranges::replace(handles.slots, lasting.get(), moved.get());
+  }
+  sampler.snapshotStarts(1);
+
+  std::vector<gcapi::Object*> alive;
+  sampler.objects().visit([&](const SampledObjects::Entry& entry) { alive.push_back(entry.object); });
+  CHECK(alive == std::vector{moved.get()});
+  CHECK(handles.slots.size() < 2000);
 }
 
 TEST_CASE("young collections pass over old samples, and dead samples are forgotten") {

@@ -34,10 +34,11 @@ TEST_CASE("the declared slots are the runtime's") {
   CHECK(slotOf(&ExecutionEngine::freeMethodTable) == 31);
 }
 
-TEST_CASE("only the interfaces of .NET 10 and 11 are hooked") {
+TEST_CASE("only the interfaces of .NET 9 to 11 are hooked") {
   CHECK(isKnownInterface({5, 5}));
   CHECK(isKnownInterface({5, 9}));
-  CHECK_FALSE(isKnownInterface({5, 3}));
+  CHECK(isKnownInterface({5, 3}));
+  CHECK_FALSE(isKnownInterface({5, 2}));
   CHECK_FALSE(isKnownInterface({5, 10}));
   CHECK_FALSE(isKnownInterface({6, 5}));
 }
