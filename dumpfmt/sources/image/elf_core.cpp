@@ -1,7 +1,6 @@
 #include "dumpfmt/sources/image/elf_core.hpp"
 
 #include <sys/procfs.h>
-#include <sys/user.h>
 
 #include <algorithm>
 #include <array>
@@ -64,11 +63,11 @@ void readThread(Cursor& note, ProcessImage& core) {
     const auto saved = note.read<std::array<std::uint64_t, 33>>();
     thread = {Address{saved[31]}, {saved.begin(), saved.end()}};
   } else {
-    const auto saved = note.read<user_regs_struct>();
-    thread = {
-        Address{saved.rsp},
-        {saved.rax, saved.rcx, saved.rdx, saved.rbx, saved.rsp, saved.rbp, saved.rsi, saved.rdi, saved.r8,
-         saved.r9, saved.r10, saved.r11, saved.r12, saved.r13, saved.r14, saved.r15, saved.rip}};
+    // The places of rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 to r15 and rip.
+    constexpr std::array kPlaces = {10, 11, 12, 5, 19, 4, 13, 14, 9, 8, 7, 6, 3, 2, 1, 0, 16};
+    const auto saved = note.read<std::array<std::uint64_t, 27>>();
+    thread = {Address{saved[kPlaces[4]]}};
+    for (const int place : kPlaces) thread.registers.push_back(saved[place]);
   }
 }
 
