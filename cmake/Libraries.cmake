@@ -40,6 +40,7 @@ gcdump_library(fmt HEADER fmt/core.h NOTICES libfmt-dev)
 target_compile_definitions(library::fmt INTERFACE FMT_HEADER_ONLY)
 gcdump_library(pugixml HEADER pugixml.hpp ARCHIVES pugixml NOTICES libpugixml-dev)
 gcdump_library(sqlite HEADER sqlite3.h ARCHIVES sqlite3 NOTICES libsqlite3-dev)
+target_link_libraries(library::sqlite INTERFACE ${CMAKE_DL_LIBS} Threads::Threads)
 gcdump_library(toml HEADER toml++/toml.h NOTICES libtomlplusplus-dev)
 target_compile_definitions(library::toml INTERFACE TOML_HEADER_ONLY=0)
 

@@ -22,11 +22,12 @@ enum class AttachOutcome : std::uint32_t {
   NoPlace = 0x8013'136A,
   NotRunning = 0x8013'1371,
 
-  // The recorder's. It has touched nothing.
+  // The recorder's. It has left all as it was.
   UnknownVersion = 0xA067'0001,
   OwnCollector,
   Unverified,
   CannotReadItself,
+  NoSocket,
   Failed,
 };
 
@@ -49,6 +50,8 @@ constexpr const char* causeOfRefusal(AttachOutcome outcome) {
       return "its collector is not laid out as in the builds of .NET that gcdump knows";
     case AttachOutcome::CannotReadItself:
       return "its sandbox forbids process_vm_readv";
+    case AttachOutcome::NoSocket:
+      return "it cannot create a socket in its temporary folder";
     case AttachOutcome::Failed:
       return "it is short of memory or threads";
     default:

@@ -169,6 +169,28 @@ def test_detaching_leaves_no_hook_thread_socket_or_descriptor(plain, private_fol
     assert (program.stop(), program.stderr) == (0, "")
 
 
+def test_without_a_socket_the_recorder_does_not_stay_and_a_deleted_one_comes_back(plain, tmp_path):
+    sockets = tmp_path / "sockets"
+    program = plain(env={"GCDUMP_SOCKET_DIR": str(sockets)})
+    assert "cannot create a socket" in gcdump("attach", "-p", program.pid, status=2).stderr
+    assert program.step("socket") == [""]
+    wait_until(lambda: own_threads(program) == [])
+    sockets.mkdir()
+    for _ in range(2):
+        gcdump("verify", program.collect(tmp_path / "a.dump", "--attach"))
+        os.unlink(*program.step("socket"))
+    assert program.stop() == 0
+
+
+def test_objects_that_wait_for_their_finalizer_keep_their_line(plain, tmp_path):
+    program = plain()
+    gcdump("attach", "-p", program.pid)
+    for step in ["block", "finalizables 5000", "compact"]:
+        program.step(step)
+    query = "SELECT sum(objects) AS total FROM sites WHERE type = 'Recorded.Mortal'"
+    assert report("sql", "-e", query, program.collect(tmp_path / "a.dump"))[0]["total"] > 100
+
+
 def test_a_recorder_that_is_the_collector_takes_triggers_and_stays(start, recorded, tmp_path):
     program = start(recorded)
     gcdump("attach", "-p", program.pid, "--every", "50ms", cwd=tmp_path)

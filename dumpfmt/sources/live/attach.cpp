@@ -66,7 +66,7 @@ RecorderClient attachRecorder(const DotnetProcess& process, const std::string& l
         (cause != nullptr ? cause : fmt::format("its runtime answers with error {:#x}", raw(outcome))));
   }
   if (auto recorder = RecorderClient::inProcess(process.pid)) return std::move(*recorder);
-  throw Error("the recorder is loaded, but has no socket. The program's stderr says why");
+  throw Error("the recorder is loaded, but its socket cannot be found");
 }
 
 }  // namespace gcdump

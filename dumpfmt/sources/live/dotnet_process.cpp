@@ -36,7 +36,8 @@ std::optional<DotnetProcess> findDotnetProcess(std::uint32_t pid) {
   const std::string folder = "/proc/" + std::to_string(pid);
   struct stat status {};
   if (stat(folder.c_str(), &status) != 0 || !view.isVisible() || view.isSnapshotChild()) return std::nullopt;
-  DotnetProcess process{.pid = pid, .user = status.st_uid, .temporaryFolder = view.variable("TMPDIR")};
+  DotnetProcess process{
+      .pid = pid, .user = status.st_uid, .group = status.st_gid, .temporaryFolder = view.variable("TMPDIR")};
   if (process.temporaryFolder.empty()) process.temporaryFolder = "/tmp";
   readMappings(view, process);
 

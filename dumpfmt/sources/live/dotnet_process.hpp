@@ -15,6 +15,7 @@ namespace gcdump {
 struct DotnetProcess {
   std::uint32_t pid = 0;
   uid_t user = 0;
+  gid_t group = 0;
   /// The entry assembly's name as far as the command line tells it: "Shop" for `dotnet Shop.dll`.
   std::string program;
   std::string runtimeVersion;  ///< Empty for an application that carries its own runtime.

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/magic.h>
+#include <sys/fsuid.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -33,6 +34,22 @@ std::uint64_t roomIn(const DotnetProcess& process, const std::string& folder) {
   const std::uint64_t room = disk.f_bavail * disk.f_bsize;
   return disk.f_type == TMPFS_MAGIC ? std::min(room, roomInMemory(process)) : room;
 }
+
+/// The process decides where its paths lead, so root creates files there with no more rights than it has.
+class ActingAs {
+ public:
+  ActingAs(uid_t user, gid_t group) : group_(setfsgid(group)), user_(setfsuid(user)) {}
+  ActingAs(const ActingAs&) = delete;
+  ActingAs& operator=(const ActingAs&) = delete;
+  ~ActingAs() {
+    setfsuid(user_);
+    setfsgid(group_);
+  }
+
+ private:
+  gid_t group_;
+  uid_t user_;
+};
 
 /// The folder's owner may be another user, so no link is followed.
 void removeFolder(int parent, const std::string& name, const std::string& fileName) {
@@ -72,6 +89,7 @@ PrivateFolder::PrivateFolder(const DotnetProcess& process, const std::string& pa
       name_(fmt::format("gcdump-core-{:08x}{:08x}", std::random_device()(), std::random_device()())),
       fileName_(std::move(fileName)),
       user_(process.user),
+      group_(process.group),
       parent_(open((process.root() + parent).c_str(), kOpenFolder)) {
   const std::string attempt = "cannot create a private folder in " + parent;
   if (!parent_.isOpen()) throwSystemError(attempt);
@@ -79,10 +97,10 @@ PrivateFolder::PrivateFolder(const DotnetProcess& process, const std::string& pa
   std::array<std::byte, 1> token{};
   if (!receiveAll(janitor_->socket(), token)) throw Error(attempt + ": its helper process did not start");
 
+  const ActingAs owner(user_, group_);
   if (mkdirat(parent_.get(), name_.c_str(), S_IRWXU) != 0) throwSystemError(attempt);
   folder_ = Descriptor(openat(parent_.get(), name_.c_str(), kOpenFolder | O_NOFOLLOW));
   if (!folder_.isOpen()) throwSystemError(attempt);
-  if (process.user != geteuid() && fchown(folder_.get(), process.user, -1) != 0) throwSystemError(attempt);
 }
 
 std::string PrivateFolder::filePath() const {
@@ -90,10 +108,10 @@ std::string PrivateFolder::filePath() const {
 }
 
 void PrivateFolder::write(Bytes bytes) const {
+  const ActingAs owner(user_, group_);
   const Descriptor file(
       openat(folder_.get(), fileName_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IXUSR));
-  if (!file.isOpen() || (user_ != geteuid() && fchown(file.get(), user_, -1) != 0))
-    throwSystemError("cannot create " + filePath());
+  if (!file.isOpen()) throwSystemError("cannot create " + filePath());
   writeAll(file.get(), bytes);
 }
 

@@ -30,6 +30,7 @@ class PrivateFolder {
   std::string name_;
   std::string fileName_;
   uid_t user_;
+  gid_t group_;
   Descriptor parent_;
   std::optional<ChildProcess> janitor_;
   Descriptor folder_;

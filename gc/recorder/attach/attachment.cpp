@@ -10,6 +10,8 @@ namespace {
 /// Of the one profiler that the runtime keeps for us, through any number of attachments.
 std::optional<ProfilerInfo> keptInfo;
 std::atomic<int> modulesLoaded = 0;
+/// From `prepareToAttach` until its recorder has started. A request meanwhile would make a second one.
+std::atomic<bool> isStartPending = false;
 
 bool isKnown(int major) {
   return major >= kOldestRecordableMajor && major <= kNewestRecordableMajor;
@@ -21,8 +23,14 @@ void startRecorder(const ProfilerInfo& info, int major, RecorderSettings setting
   auto* recorder = new Recorder(std::move(settings), info.runtimeCode());
   recorder->onDetached = [info] { info.askFor(ProfilerInfo::kNoEvents); };
   if (isLate) recorder->joinLate();
-  recorder->record(engine, HostRuntime(info.runtimeCode(), major, engine.variables));
-  recorder->serve();
+  try {
+    recorder->record(engine, HostRuntime(info.runtimeCode(), major, engine.variables));
+    recorder->serve();
+    if (isLate && !recorder->listen()) throw AttachRefused{AttachOutcome::NoSocket};
+  } catch (...) {
+    recorder->detach(nullptr);
+    throw;
+  }
 }
 
 /// The work gets a thread that the runtime does not know, as a suspension needs.
@@ -47,7 +55,14 @@ AttachOutcome outcomeOf(const Work& work) noexcept {
 }  // namespace
 
 AttachOutcome attachNow(ProfilerInfo info) noexcept {
-  if (Recorder::current() != nullptr) return AttachOutcome::AttachedWithoutProfiler;
+  if (isStartPending) return AttachOutcome::NotRunning;
+  if (Recorder* recorder = Recorder::current()) {
+    // Its client has not found it, so the socket may have been deleted.
+    const AttachOutcome outcome = outcomeOf([&] {
+      if (!recorder->listen()) throw AttachRefused{AttachOutcome::NoSocket};
+    });
+    return outcome == AttachOutcome::Attached ? AttachOutcome::AttachedWithoutProfiler : outcome;
+  }
   const int major = info.majorVersion();
   if (!isKnown(major)) return AttachOutcome::UnknownVersion;
   const AttachOutcome outcome = outcomeOf([&] {
@@ -68,12 +83,13 @@ AttachOutcome prepareToAttach(ProfilerInfo info) noexcept {
     return AttachOutcome::Failed;
   }
   keptInfo = info;
+  isStartPending = true;
   return AttachOutcome::Attached;
 }
 
 void moduleLoaded() noexcept {
   // The first is the core library, which the runtime loads while it starts.
-  if (++modulesLoaded != 2 || Recorder::current() != nullptr) return;
+  if (++modulesLoaded != 2) return;
   outcomeOf([] {
     RecorderSettings settings = settingsOfThisProcess();
     if (std::exchange(settings.engine, kStockEngine) != kStockEngine || settings.printsStats)
@@ -89,6 +105,7 @@ void moduleLoaded() noexcept {
       recorder->serve();
     }
   });
+  isStartPending = false;
 }
 
 }  // namespace gcdump

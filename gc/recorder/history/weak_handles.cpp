@@ -8,7 +8,7 @@ WeakHandleId WeakHandles::hold(gcapi::Object* object) {
   if (spare_.empty()) {
     spare_.reserve(1);
     handles_.push_back(nullptr);
-    handles_.back() = manager_.createGlobal(nullptr, gcapi::HandleType::WeakShort);
+    handles_.back() = manager_.createGlobal(nullptr, gcapi::HandleType::WeakLong);
     if (handles_.back() == nullptr) {
       handles_.pop_back();
       throw std::bad_alloc();
@@ -32,7 +32,7 @@ void WeakHandles::keepOnly(const std::vector<WeakHandleId>& used) {
 }
 
 void WeakHandles::destroyAll() {
-  for (const gcapi::Handle handle : handles_) manager_.destroy(handle, gcapi::HandleType::WeakShort);
+  for (const gcapi::Handle handle : handles_) manager_.destroy(handle, gcapi::HandleType::WeakLong);
   handles_ = std::vector<gcapi::Handle>();
   spare_ = std::vector<WeakHandleId>();
 }

@@ -16,7 +16,7 @@ class WeakHandles {
 
   /// For a thread in cooperative mode. Throws std::bad_alloc.
   WeakHandleId hold(gcapi::Object* object);
-  /// Null once the object has been collected.
+  /// Null once the object has been collected, which is after any finalizer.
   gcapi::Object* targetOf(WeakHandleId id) const { return *handles_[raw(id)]; }
 
   /// Whether all are taken, and they have doubled since the last `keepOnly`.

@@ -216,7 +216,7 @@ void Layer::hookQuestions() {
                      [](Collector*, void* state, gcapi::ConfigurationVisitor visit) {
                        layer().collector_.forward(&Collector::visitConfiguration, state, visit);
                        visit(state, "GCDumpSocket", "GCDump.Socket", gcapi::ConfigurationType::Text,
-                             reinterpret_cast<std::int64_t>(layer().socketPath_.c_str()));
+                             reinterpret_cast<std::int64_t>(layer().socketPath_.load()));
                      });
 }
 

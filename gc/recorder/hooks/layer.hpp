@@ -38,7 +38,8 @@ class Layer {
   /// Whether the runtime has come far enough to be suspended.
   bool hasStarted() const { return hasAllocated_; }
   /// Adds an entry to GC.GetConfigurationVariables(), by which a program can tell that it is recorded.
-  void advertise(std::string socketPath) { socketPath_ = std::move(socketPath); }
+  /// The path must last.
+  void advertise(const std::string& socketPath) { socketPath_ = socketPath.c_str(); }
 
   /// What the sampler and the tracker hold.
   std::uint64_t historyBytes() const { return allocations.heldBytes() + identity.heldBytes(); }
@@ -81,7 +82,7 @@ class Layer {
   /// Of the built-in collector: the collection that the history is ready for, in the present suspension.
   std::optional<unsigned> notedCollection_;
   std::mutex notingMutex_;
-  std::string socketPath_;
+  std::atomic<const char*> socketPath_ = "";
 };
 
 }  // namespace gcdump

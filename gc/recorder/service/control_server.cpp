@@ -31,7 +31,13 @@ void ControlServer::stop() {
   // At the limit of threads, the one that listens serves too.
   listening_.get_id() == std::this_thread::get_id() ? listening_.detach() : listening_.join();
   listener_ = {};
+  const std::lock_guard lock(folderMutex_);
   folder_ = SocketFolder("");
+}
+
+void ControlServer::removeSocket() const {
+  const std::lock_guard lock(folderMutex_);
+  folder_.remove(name_);
 }
 
 void ControlServer::acceptUntilStopped() {

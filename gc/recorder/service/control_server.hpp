@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 #include <thread>
 
 #include "dumpfmt/protocol/protocol.hpp"
@@ -21,8 +22,8 @@ class ControlServer {
   /// Creates the socket and serves it on threads of its own, so the server must live as long as the process.
   ControlServer(const std::string& folder, SocketName name, Handlers handlers);
 
-  std::string socketPath() const { return path_; }
-  void removeSocket() const { folder_.remove(name_); }
+  const std::string& socketPath() const { return path_; }
+  void removeSocket() const;
   /// Removes the socket, and ends the thread that listens. Clients that are connected are still served.
   void stop();
 
@@ -31,6 +32,7 @@ class ControlServer {
   void admit(const std::shared_ptr<Channel>& client);
   void serve(const Channel& client) const;
 
+  mutable std::mutex folderMutex_;
   SocketFolder folder_;
   SocketName name_;
   std::string path_ = folder_.path() + "/" + name_.file;

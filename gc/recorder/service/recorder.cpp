@@ -69,12 +69,19 @@ void Recorder::record(const RunningEngine& engine, const HostRuntime& host) {
   std::optional<Pause> pause;
   if (engine.isBuiltIn) pause.emplace(engine, deadlineIn(std::chrono::minutes(1)));
   layer_.emplace(engine);
-  layer_->onFailedAllocation = [this](std::size_t size) {
-    if (AutomaticDumps* dumps = automaticDumps_) dumps->allocationFailed(size);
-  };
-  snapshotter_.emplace(*layer_, process_, host);
-  hookDumps_.emplace(*snapshotter_);
-  if (isLate) snapshotter_->markSuspended();
+  try {
+    layer_->onFailedAllocation = [this](std::size_t size) {
+      if (AutomaticDumps* dumps = automaticDumps_) dumps->allocationFailed(size);
+    };
+    snapshotter_.emplace(*layer_, process_, host);
+    hookDumps_.emplace(*snapshotter_);
+    if (isLate) snapshotter_->markSuspended();
+  } catch (const std::exception&) {
+    if (pause) layer_->remove();
+    hookDumps_.reset();
+    snapshotter_.reset();
+    throw;
+  }
 }
 
 void Recorder::refuse(const std::string& reason) {
@@ -97,26 +104,37 @@ void Recorder::serve() {
     setTriggers(settings_);
     startHistoryWatch(*layer_, *snapshotter_, stop_.get_token());
   }
+  listen();
+}
+
+bool Recorder::listen() {
+  const std::lock_guard lock(ordersMutex_);
+  if (ControlServer* server = server_) {
+    if (access(server->socketPath().c_str(), F_OK) == 0) return true;
+    server_.exchange(nullptr)->stop();
+  }
   const auto takeSnapshot = [this](const SnapshotRequest& request, int file, const Channel& client) {
     if (!snapshotter_) throw Error(refusal_);
     return snapshotter_->take(request, file, &client);
   };
   try {
-    server_.emplace(socketFolderOf(ownVariable), SocketFolder::newName(process_.pid, randomId()),
-                    ControlServer::Handlers{
-                        [this] { return status(); }, takeSnapshot,
-                        [this](const Message& order, const Channel& client) { obey(order, client); }});
-    if (layer_) layer_->advertise(server_->socketPath());
+    server_ = &serversEverStarted_.emplace_back(
+        socketFolderOf(ownVariable), SocketFolder::newName(process_.pid, randomId()),
+        ControlServer::Handlers{
+            [this] { return status(); }, takeSnapshot,
+            [this](const Message& order, const Channel& client) { obey(order, client); }});
+    if (layer_) layer_->advertise(server_.load()->socketPath());
   } catch (const Error& error) {
     warnHost(std::string(error.what()) + ". `gcdump collect` needs one: set " + kSocketFolderVariable + ".");
   }
+  return server_ != nullptr;
 }
 
 void Recorder::obey(const Message& order, const Channel& client) {
   const std::lock_guard lock(ordersMutex_);
   if (!snapshotter_) throw Error(refusal_);
   if (stop_.stop_requested()) throw Error("its recorder has been detached");
-  if (order.at(kOrderKey) == kDetachOrder) return detach(client);
+  if (order.at(kOrderKey) == kDetachOrder) return detach(&client);
   if (order.at(kOrderKey) != kTriggersOrder) throw Error("its recorder is too old for this");
   const auto settings =
       RecorderSettings::from([&](const char* name) { return order.contains(name) ? order.at(name) : ""; });
@@ -150,13 +168,14 @@ void Recorder::setTriggers(const RecorderSettings& settings) {
   }
 }
 
-void Recorder::detach(const Channel& client) {
+void Recorder::detach(const Channel* client) {
+  const std::lock_guard lock(ordersMutex_);
   if (!onDetached) throw Error("the recorder is its collector, and stays until it exits");
-  snapshotter_->removeLayer(client);
-  automaticDumps_.load()->stop();
+  if (snapshotter_) snapshotter_->removeLayer(client);
+  if (AutomaticDumps* dumps = automaticDumps_) dumps->stop();
   stop_.request_stop();
   MallocSampler::stop();
-  server_->stop();
+  if (ControlServer* server = server_.exchange(nullptr)) server->stop();
   onDetached();
   currentRecorder = nullptr;
 }
@@ -169,7 +188,7 @@ HookDumps& Recorder::hookDumps() {
 void Recorder::processExiting() {
   // A native library may fork, and its child inherits the exit handlers.
   if (static_cast<std::uint32_t>(getpid()) != process_.pid) return;
-  if (server_) server_->removeSocket();
+  if (const ControlServer* server = server_) server->removeSocket();
   if (!snapshotter_) return;
   if (AutomaticDumps* dumps = automaticDumps_; dumps != nullptr && layer_->hasStarted()) dumps->finish();
   snapshotter_->close();

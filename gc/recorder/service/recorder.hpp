@@ -29,6 +29,11 @@ class Recorder {
 
   /// Opens the socket, starts the triggers and becomes the current one, after `record` or `refuse`.
   void serve();
+  /// Opens a socket, unless it has one that is still there. Returns whether it has one now.
+  bool listen();
+  /// Undoes `record` and `serve`, however far they came, and then calls `onDetached`. It gives up when
+  /// `client`, if any, hangs up.
+  void detach(const Channel* client);
   /// See Snapshotter::mark. 0 where the process is not recorded.
   std::uint32_t mark() { return snapshotter_ ? snapshotter_->mark() : 0; }
   /// Throws the reason where the process is not recorded.
@@ -41,7 +46,6 @@ class Recorder {
   RecorderStatus status() const;
   void obey(const Message& order, const Channel& client);
   void setTriggers(const RecorderSettings& settings);
-  void detach(const Channel& client);
   void processExiting();
 
   RecorderSettings settings_;
@@ -51,11 +55,12 @@ class Recorder {
   std::optional<Layer> layer_;
   std::optional<Snapshotter> snapshotter_;
   std::optional<HookDumps> hookDumps_;
-  std::optional<ControlServer> server_;
-  std::mutex ordersMutex_;
+  std::recursive_mutex ordersMutex_;
   /// Those that were replaced stay, since their threads may still be at work.
   std::list<AutomaticDumps> triggersEverSet_;
   std::atomic<AutomaticDumps*> automaticDumps_ = nullptr;
+  std::list<ControlServer> serversEverStarted_;
+  std::atomic<ControlServer*> server_ = nullptr;
   std::stop_source stop_;
 };
 

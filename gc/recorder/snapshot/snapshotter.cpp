@@ -153,8 +153,8 @@ DumpJob Snapshotter::prepare(const SnapshotRequest& request, int file, const Att
   return job;
 }
 
-void Snapshotter::removeLayer(const Channel& client) {
-  const Attempt attempt{deadlineIn(milliseconds(SnapshotRequest().timeLimitMs)), &client};
+void Snapshotter::removeLayer(const Channel* client) {
+  const Attempt attempt{deadlineIn(milliseconds(SnapshotRequest().timeLimitMs)), client};
   const auto turn = awaitTurn(attempt);
   const auto inRuntime = enterRuntime();
   const Pause pause(layer_, attempt.deadline);

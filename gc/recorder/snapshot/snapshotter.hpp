@@ -49,7 +49,7 @@ class Snapshotter {
   void close();
   /// Waits for a snapshot that is under way, then removes the layer and closes. If it throws, all is as
   /// before.
-  void removeLayer(const Channel& client);
+  void removeLayer(const Channel* client);
 
   std::uint32_t count() const { return sequence_; }
 
