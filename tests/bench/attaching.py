@@ -15,7 +15,9 @@ RUNS = 5
 
 
 def start(version: str, size: int, recorder: bool = False) -> Program:
-    assembly = build("tests/programs/Heap", TargetFrameworks="net8.0", TargetFramework="net8.0", LangVersion="latest")
+    assembly = build(
+        "tests/programs/Heap", TargetFrameworks="net8.0", TargetFramework="net8.0", LangVersion="latest"
+    )
     # Tiered compilation would allocate between the dump and the core.
     env = {"DOTNET_TieredCompilation": "0"}
     return Program(assembly, "shop", size, recorder=recorder, launcher=runtimes.launcher(version), env=env)
@@ -41,9 +43,18 @@ def compare(version: str, size: int, folder: Path) -> None:
         gcdump("detach", "-p", program.pid)
         truth = peers.clrmd(program.core(folder / "a.core"))
         peer = capture(program, folder / "peer.gcdump", peers.tool("dotnet-gcdump"), 3)
-    fraction(f"{name}: pause, attaching included", sorted(pauses)[RUNS // 2], "dotnet-gcdump", peer.pause, 100, duration)
+    fraction(
+        f"{name}: pause, attaching included",
+        sorted(pauses)[RUNS // 2],
+        "dotnet-gcdump",
+        peer.pause,
+        100,
+        duration,
+    )
 
-    ours = report("sql", "-e", "SELECT method_table, count + dead_count AS total FROM types WHERE total > 0", dump)
+    ours = report(
+        "sql", "-e", "SELECT method_table, count + dead_count AS total FROM types WHERE total > 0", dump
+    )
     counts = {row["method_table"]: row["total"] for row in ours}
     expected = {int(row["method_table"], 16): row["count"] for row in truth["types"]}
     figures = [f"{sum(each.values()):,} in {len(each)} types" for each in (counts, expected)]

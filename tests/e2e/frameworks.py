@@ -45,7 +45,15 @@ def assembly_for_net8():
     artifacts = BUILD / "frameworks-net8"
     properties = ["-p:TargetFrameworks=net8.0", "-p:TargetFramework=net8.0", "-p:LangVersion=latest"]
     with exclusively("dotnet-build"):
-        run("dotnet", "build", SOLUTION.parent / "XunitV3", *properties, "--artifacts-path", artifacts, "--disable-build-servers")
+        run(
+            "dotnet",
+            "build",
+            SOLUTION.parent / "XunitV3",
+            *properties,
+            "--artifacts-path",
+            artifacts,
+            "--disable-build-servers",
+        )
     return next(artifacts.glob("bin/XunitV3/*/Shop.XunitV3.dll"))
 
 

@@ -15,7 +15,7 @@ PROJECT = """<Project Sdk="Microsoft.NET.Sdk">
 """
 
 
-def restore(kind, version, platform):
+def restore(kind: str, version: str, platform: str) -> Path:
     """The files of a Runtime or Host pack, in the NuGet package folder."""
     pack = f"Microsoft.NETCore.App.{kind}.{platform}"
     with tempfile.TemporaryDirectory() as folder:
@@ -26,7 +26,7 @@ def restore(kind, version, platform):
     return Path(packages.strip(), pack.lower(), version, "runtimes", platform)
 
 
-def folder(version, platform="linux-x64"):
+def folder(version: str, platform: str = "linux-x64") -> Path:
     """The runtime's own folder, with libcoreclr.so and createdump, inside a dotnet root of its own."""
     root = harness.BUILD / "runtimes" / platform / version
     framework = root / "shared" / "Microsoft.NETCore.App" / version
@@ -40,20 +40,22 @@ def folder(version, platform="linux-x64"):
             resolver.mkdir(parents=True, exist_ok=True)
             shutil.copy(next(framework.glob("*hostfxr.*")), resolver)
             if platform == "linux-x64":
-                shutil.copy(shutil.which("dotnet"), root)
+                shutil.copy(shutil.which("dotnet") or "dotnet", root)
             (root / "complete").touch()
     return framework
 
 
-def conda_launcher(major):
-    """The same for conda-forge's build of a major version, which micromamba installs on first use."""
+def conda_launcher(major: int) -> list[object]:
+    """Like `launcher`, for conda-forge's build of a major version, which micromamba installs on first use."""
     prefix = harness.BUILD / "runtimes" / "conda-forge" / str(major)
     with harness.exclusively("runtimes"):
         if not prefix.exists():
-            harness.run("micromamba", "create", "-yq", "-p", prefix, "-c", "conda-forge", f"dotnet-runtime={major}")
+            harness.run(
+                "micromamba", "create", "-yq", "-p", prefix, "-c", "conda-forge", f"dotnet-runtime={major}"
+            )
     return [prefix / "lib/dotnet/dotnet"]
 
 
-def launcher(version):
+def launcher(version: str) -> list[object]:
     """The command that runs an assembly on that runtime, for `harness.Program`."""
     return [folder(version).parents[2] / "dotnet", "exec", "--fx-version", version]

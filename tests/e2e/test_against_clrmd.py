@@ -28,7 +28,14 @@ def query(dump, sql):
 
 @pytest.fixture(
     scope="module",
-    params=["holder workstation", "holder server", "compiler workstation", "compiler server", "holder workstation attached", "compiler server attached"],
+    params=[
+        "holder workstation",
+        "holder server",
+        "compiler workstation",
+        "compiler server",
+        "holder workstation attached",
+        "compiler server attached",
+    ],
 )
 def views(request, tmp_path_factory):
     """Our dump, and ClrMD's account of the core."""
@@ -37,7 +44,9 @@ def views(request, tmp_path_factory):
     # Tiered compilation goes on in the background of an idle program, and allocates.
     env = {**GC_MODES[mode], "DOTNET_TieredCompilation": "0", "DOTNET_ROLL_FORWARD": "Major"}
     folder = tmp_path_factory.mktemp("clrmd")
-    with Program(build(project), *arguments, recorder=not attached, env=env, cwd=ROOT / "tests/oracle") as program:
+    with Program(
+        build(project), *arguments, recorder=not attached, env=env, cwd=ROOT / "tests/oracle"
+    ) as program:
         program.wait_for_input()
         dump = program.collect(folder / "a.dump", "--attach")
         if attached:

@@ -132,7 +132,10 @@ def test_what_was_there_before_is_not_taken_for_growth(plain, tmp_path):
 
 def test_triggers_are_set_changed_and_ended(plain, tmp_path):
     program = plain()
-    assert str(tmp_path / "one") in gcdump("attach", "-p", program.pid, "--every=50ms", "-o", tmp_path / "one").stdout
+    assert (
+        str(tmp_path / "one")
+        in gcdump("attach", "-p", program.pid, "--every=50ms", "-o", tmp_path / "one").stdout
+    )
     wait_until(lambda: len(list(tmp_path.glob("one/*.dump"))) >= 2)
     refusal = gcdump("attach", "-p", program.pid, "--at-exit", "-o", "/dev/null/dumps", status=2)
     assert "triggers are as before" in refusal.stderr
@@ -162,7 +165,9 @@ def test_detaching_leaves_no_hook_thread_socket_or_descriptor(plain, private_fol
         assert program.step("socket") != [""] and pointers_into_recorder(program) > 0
         gcdump("detach", "-p", program.pid)
         assert program.step("socket") == [""] and pointers_into_recorder(program) == 0
-        wait_until(lambda: own_threads(program) == [] and len(os.listdir(f"/proc/{program.pid}/fd")) == descriptors)
+        wait_until(
+            lambda: own_threads(program) == [] and len(os.listdir(f"/proc/{program.pid}/fd")) == descriptors
+        )
         assert not list(private_folder.glob(f"gcdump-{program.pid}-*"))
     assert "it has no recorder" in gcdump("detach", "-p", program.pid, status=2).stderr
     assert "--attach" in gcdump("collect", "-p", program.pid, cwd=tmp_path, status=2).stderr
@@ -201,7 +206,9 @@ def test_a_recorder_that_is_the_collector_takes_triggers_and_stays(start, record
 @pytest.mark.parametrize("answers, is_attached", [(["y"], True), (["no", "yes"], False)])
 def test_collect_offers_it_on_a_terminal(plain, tmp_path, answers, is_attached):
     program = plain()
-    terminal = pexpect.spawn(str(GCDUMP), ["collect", "-p", str(program.pid), "-o", str(tmp_path / "a.dump")], timeout=TIMEOUT)
+    terminal = pexpect.spawn(
+        str(GCDUMP), ["collect", "-p", str(program.pid), "-o", str(tmp_path / "a.dump")], timeout=TIMEOUT
+    )
     for answer in answers:
         terminal.expect_exact("[y/N]")
         terminal.sendline(answer)
@@ -262,7 +269,11 @@ def test_beside_the_profiler_of_an_agent(start, recorded, tmp_path, version, rec
     for step in ["halve", "compact", "add 100"]:
         program.step(step)
     assert program.stderr.count("collected") == heard + 1
-    (row,) = [row for row in report("diff", first, program.collect(tmp_path / "b.dump"))["types"] if row["name"] == "Recorded.Member"]
+    (row,) = [
+        row
+        for row in report("diff", first, program.collect(tmp_path / "b.dump"))["types"]
+        if row["name"] == "Recorded.Member"
+    ]
     assert (row["new"], row["survived"], row["freed"]) == (100, 2500, 2500)
     assert program.stop() == 0
 
@@ -272,10 +283,23 @@ def test_as_the_same_user_without_privileges_and_as_root_with_a_private_installa
     with public_copy(recorded) as folder:
         env = {"TMPDIR": str(folder), "HOME": str(folder)}
         programs = [
-            start(folder / "app/Recorded.dll", recorder=False, launcher=[*owner, "dotnet"], env=env, cwd=folder)
+            start(
+                folder / "app/Recorded.dll", recorder=False, launcher=[*owner, "dotnet"], env=env, cwd=folder
+            )
             for _ in range(2)
         ]
-        run(*owner, folder / "bin/gcdump", "collect", "-p", programs[0].pid, "--attach", "-o", "a.dump", env=env, cwd=folder)
+        run(
+            *owner,
+            folder / "bin/gcdump",
+            "collect",
+            "-p",
+            programs[0].pid,
+            "--attach",
+            "-o",
+            "a.dump",
+            env=env,
+            cwd=folder,
+        )
         (folder / "lib").chmod(0o700)
         run(folder / "bin/gcdump", "collect", "-p", programs[1].pid, "--attach", "-o", "b.dump", cwd=folder)
         for name in ("a.dump", "b.dump"):
@@ -283,18 +307,23 @@ def test_as_the_same_user_without_privileges_and_as_root_with_a_private_installa
         wait_until(lambda: all(path.is_socket() for path in folder.glob("gcdump-*")))
 
 
-def test_into_a_container_that_has_no_copy_of_gcdump(plain, tmp_path):
+def test_into_a_container_that_has_no_copy_of_gcdump(plain, private_folder, tmp_path):
     hide = 'mount -t tmpfs none "$0" && mount -t tmpfs none "$TMPDIR" && exec "$@"'
     container = [*unshared("--pid", "--fork", "--mount-proc"), "sh", "-c", hide, BUILD / "lib"]
-    (tmp_path / "inside").mkdir()
-    program = plain(launcher=[*container, "dotnet"], env={"TMPDIR": str(tmp_path / "inside")})
+    inside = private_folder / "inside"
+    inside.mkdir()
+    program = plain(launcher=[*container, "dotnet"], env={"TMPDIR": str(inside)})
     for _ in range(2):
         dump = program.collect(tmp_path / "a.dump", "--attach")
         assert report("heap", dump)["process"]["pid"] == 1
         gcdump("detach", "-p", program.pid)
-    mapped = {line.split(maxsplit=5)[5] for line in Path(f"/proc/{program.pid}/maps").read_text().splitlines() if "libgcdump" in line}
+    mapped = {
+        line.split(maxsplit=5)[5]
+        for line in Path(f"/proc/{program.pid}/maps").read_text().splitlines()
+        if "libgcdump" in line
+    }
     assert len(mapped) == 1 and mapped.pop().endswith("(deleted)")
-    assert not list(Path(f"/proc/{program.pid}/root{tmp_path}/inside").glob("gcdump-*"))
+    assert not list(Path(f"/proc/{program.pid}/root{inside}").glob("gcdump-*"))
     assert (program.stop(), program.stderr) == (0, "")
 
 
@@ -308,7 +337,18 @@ __attribute__((constructor)) static void load(void) { pthread_atfork(0, restart,
 
 
 def test_a_thread_that_an_earlier_fork_handler_starts_is_the_programs(plain, tmp_path):
-    run("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-x", "c", "-", "-o", tmp_path / "handler.so", input=FORK_HANDLER)
+    run(
+        "cc",
+        "-D_GNU_SOURCE",
+        "-shared",
+        "-fPIC",
+        "-x",
+        "c",
+        "-",
+        "-o",
+        tmp_path / "handler.so",
+        input=FORK_HANDLER,
+    )
     program = plain(env={"LD_PRELOAD": str(tmp_path / "handler.so")})
     gcdump("verify", program.collect(tmp_path / "a.dump", "--attach", "-t", 60))
     assert "helper\n" in [path.read_text() for path in Path(f"/proc/{program.pid}/task").glob("*/comm")]

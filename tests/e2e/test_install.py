@@ -73,12 +73,16 @@ def test_the_dotnet_tools_find_a_leak_and_leave_a_path_that_outlasts_them(feed, 
     for name in ("a.dump", "b.dump"):
         program.step()
         run(tools / "gcdump", "collect", "-p", program.pid, "--attach", "-o", name, cwd=tmp_path)
-    diff = json.loads(run(tools / "gcdump", "diff", "--format", "json", "a.dump", "b.dump", cwd=tmp_path).stdout)
+    diff = json.loads(
+        run(tools / "gcdump", "diff", "--format", "json", "a.dump", "b.dump", cwd=tmp_path).stdout
+    )
     assert diff["findings"][0]["rule"] == "static-event"
     assert "static" in run(tools / "gcroot", diff["findings"][0]["example"], "b.dump", cwd=tmp_path).stdout
 
     printed = run(tools / "gcdump", "env", env=env).stdout
-    assert run("dotnet", "dnx", "gcdump", "--yes", "--source", feed, "--", "env", env=env).stdout.endswith(printed)
+    assert run("dotnet", "dnx", "gcdump", "--yes", "--source", feed, "--", "env", env=env).stdout.endswith(
+        printed
+    )
     shutil.rmtree(tools)
     shutil.rmtree(tmp_path / "packages")
     variables = dict(line.split("=", 1) for line in printed.splitlines())

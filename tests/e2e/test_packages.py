@@ -11,7 +11,9 @@ from runtimes import NET8, NET9, NET11
 
 pytestmark = [
     pytest.mark.soak,
-    pytest.mark.skipif(not (platforms.is_debian() and shutil.which("micromamba")), reason="needs Debian and micromamba"),
+    pytest.mark.skipif(
+        not (platforms.is_debian() and shutil.which("micromamba")), reason="needs Debian and micromamba"
+    ),
 ]
 
 VERSIONS = [NET8, NET9, platforms.NET10, NET11]

@@ -64,7 +64,8 @@ def test_a_dump_is_taken_and_the_core_deleted(program, scratch, tmp_path):
     assert private_folders(scratch) == []
 
 
-@pytest.mark.parametrize("answer", [None, b"n\n", b"y\n"])
+# The first question is whether to attach.
+@pytest.mark.parametrize("answer", [None, b"n\nn\n", b"n\ny\n"])
 def test_it_needs_consent(answer, program, tmp_path):
     command = ["collect", "-p", program.pid, "-o", tmp_path / "a.dump"]
     if answer is None:
@@ -72,10 +73,10 @@ def test_it_needs_consent(answer, program, tmp_path):
     else:
         keyboard, terminal = pty.openpty()
         os.write(keyboard, answer)
-        gcdump(*command, stdin=terminal, stderr=terminal, status=0 if answer == b"y\n" else 2)
+        gcdump(*command, stdin=terminal, stderr=terminal, status=0 if answer == b"n\ny\n" else 2)
         os.close(keyboard)
         os.close(terminal)
-    assert (tmp_path / "a.dump").exists() == (answer == b"y\n")
+    assert (tmp_path / "a.dump").exists() == (answer == b"n\ny\n")
 
 
 @pytest.mark.parametrize(
@@ -89,7 +90,7 @@ def test_nothing_is_left_when_collect_ends_early(ending, program, scratch, tmp_p
             wait_until(lambda: private_folders(scratch) or collect.poll() is not None)
             assert private_folders(scratch)[0].stat().st_mode & 0o777 == 0o700
             os.killpg(collect.pid, ending)
-        assert (b"no core within 1 s" in collect.communicate(timeout=60)[1]) == (ending is None)
+        assert (b"not written a core within 1 s" in collect.communicate(timeout=60)[1]) == (ending is None)
     wait_until(lambda: not private_folders(scratch))
     os.kill(program.pid, signal.SIGCONT)
     program.step()

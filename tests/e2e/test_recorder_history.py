@@ -14,7 +14,13 @@ def recorded():
 
 
 # The recorder is a profiler on .NET 8 and after attaching, and else the collector.
-OTHER_SETUPS = ["background net11", "server net9", "server net8", "workstation net8", "background net9 attached"]
+OTHER_SETUPS = [
+    "background net11",
+    "server net9",
+    "server net8",
+    "workstation net8",
+    "background net9 attached",
+]
 OTHER_SETUPS += ["datas net10 attached", "background net10 attached", "server net11 attached"]
 
 
@@ -75,7 +81,17 @@ def test_an_address_from_an_earlier_dump_finds_the_same_object(start, recorded, 
         assert report("gcroot", "--from", first, before[number], second)["address"] == after[number]
 
 
-@pytest.fixture(scope="module", params=["background", "server", "background net11", "server net8", "workstation net9", "datas net10 attached"])
+@pytest.fixture(
+    scope="module",
+    params=[
+        "background",
+        "server",
+        "background net11",
+        "server net8",
+        "workstation net9",
+        "datas net10 attached",
+    ],
+)
 def eventful_dump(request, recorded, tmp_path_factory):
     with start_in(request.param, recorded) as program:
         for step in ["add 5000", "buffers 30", "finalizables 1000", "plugins 3", "churn 200", "compact"]:

@@ -43,7 +43,13 @@ def await_dumps(folder, is_enough):
 
 def test_the_library_exports_five_symbols_and_needs_only_libc():
     exported = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", LIBRARY).stdout.split()
-    assert sorted(exported) == ["DllGetClassObject", "GC_Initialize", "GC_VersionInfo", "gcdumpDump", "gcdumpMark"]
+    assert sorted(exported) == [
+        "DllGetClassObject",
+        "GC_Initialize",
+        "GC_VersionInfo",
+        "gcdumpDump",
+        "gcdumpMark",
+    ]
     lines = run("readelf", "--dynamic", LIBRARY).stdout.splitlines()
     needed = {line.split("[")[1].split(".")[0] for line in lines if "NEEDED" in line}
     assert needed <= {"libc", "libm", "libdl", "libpthread", "ld-linux-x86-64"}

@@ -16,7 +16,8 @@ namespace {
 std::string variableTurningOff(const ProcessView& process, const std::string& setting) {
   for (const std::string& name : {"DOTNET_" + setting, "COMPlus_" + setting}) {
     const std::string value = process.variable(name);
-    if (!value.empty()) return value.find_first_not_of("0x") == std::string::npos ? name + "=" + value : "";
+    if (!value.empty())
+      return value.find_first_not_of("0x") == std::string::npos ? fmt::format("{}={}", name, value) : "";
   }
   return "";
 }

@@ -27,9 +27,10 @@ internal static class Tool
     public static int ProcessId => getpid();
 
     /// <summary>A single-file application has started over without the first variable, and has it as a profiler.</summary>
-    public static readonly string Recorder =
-        Environment.GetEnvironmentVariable(RecorderVariable)
-        ?? string.Concat(Array.ConvertAll(ProfilersVariables, Environment.GetEnvironmentVariable)).Split('=')[0];
+    public static readonly string Recorder = Environment.GetEnvironmentVariable(RecorderVariable)
+        ?? string.Concat(Array.ConvertAll(ProfilersVariables, Environment.GetEnvironmentVariable)).Split('=')[
+            0
+        ];
 
     public static bool HasRecorder => Path.GetFileName(Recorder) == RecorderName;
 

@@ -33,6 +33,22 @@ void startRecorder(const ProfilerInfo& info, int major, RecorderSettings setting
   }
 }
 
+void startWithProgram() {
+  RecorderSettings settings = settingsOfThisProcess();
+  if (std::exchange(settings.engine, kStockEngine) != kStockEngine || settings.printsStats)
+    warnHost(
+        "this program runs on the stock collector, without statistics: gcdump's own engines and --stats "
+        "need .NET 10, and no single-file application");
+  try {
+    startRecorder(*keptInfo, keptInfo->majorVersion(), settings, false);
+  } catch (const AttachRefused& refusal) {
+    keptInfo->askFor(ProfilerInfo::kNoEvents);
+    auto* recorder = new Recorder(settings, keptInfo->runtimeCode());
+    recorder->refuse(causeOfRefusal(refusal.outcome));
+    recorder->serve();
+  }
+}
+
 /// The work gets a thread that the runtime does not know, as a suspension needs.
 template <class Work>
 AttachOutcome outcomeOf(const Work& work) noexcept {
@@ -90,21 +106,7 @@ AttachOutcome prepareToAttach(ProfilerInfo info) noexcept {
 void moduleLoaded() noexcept {
   // The first is the core library, which the runtime loads while it starts.
   if (++modulesLoaded != 2) return;
-  outcomeOf([] {
-    RecorderSettings settings = settingsOfThisProcess();
-    if (std::exchange(settings.engine, kStockEngine) != kStockEngine || settings.printsStats)
-      warnHost(
-          "this program runs on the stock collector, without statistics: gcdump's own engines and --stats "
-          "need .NET 10, and no single-file application");
-    try {
-      startRecorder(*keptInfo, keptInfo->majorVersion(), settings, false);
-    } catch (const AttachRefused& refusal) {
-      keptInfo->askFor(ProfilerInfo::kNoEvents);
-      auto* recorder = new Recorder(settings, keptInfo->runtimeCode());
-      recorder->refuse(causeOfRefusal(refusal.outcome));
-      recorder->serve();
-    }
-  });
+  outcomeOf(startWithProgram);
   isStartPending = false;
 }
 
