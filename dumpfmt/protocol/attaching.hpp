@@ -26,7 +26,6 @@ enum class AttachOutcome : std::uint32_t {
   UnknownVersion = 0xA067'0001,
   OwnCollector,
   Unverified,
-  CannotReadItself,
   NoSocket,
   Failed,
 };
@@ -48,12 +47,10 @@ constexpr const char* causeOfRefusal(AttachOutcome outcome) {
       return "it does not run on the runtime's built-in collector";
     case AttachOutcome::Unverified:
       return "its collector is not laid out as in the builds of .NET that gcdump knows";
-    case AttachOutcome::CannotReadItself:
-      return "its sandbox forbids process_vm_readv";
     case AttachOutcome::NoSocket:
       return "it cannot create a socket in its temporary folder";
     case AttachOutcome::Failed:
-      return "it is short of memory or threads";
+      return "it is short of memory, threads or descriptors";
     default:
       return nullptr;
   }

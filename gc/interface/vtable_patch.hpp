@@ -11,10 +11,10 @@
 
 namespace gcdump {
 
-/// The slot of a virtual function. The Itanium C++ ABI stores its offset plus one in the member pointer.
+/// The slot of a virtual function. The member pointer holds its offset: on x64, plus one.
 template <class Member>
 std::size_t slotOf(Member member) {
-  return (std::bit_cast<std::array<std::uintptr_t, 2>>(member)[0] - 1) / sizeof(void*);
+  return std::bit_cast<std::array<std::uintptr_t, 2>>(member)[0] / sizeof(void*);
 }
 
 /// Gives an object a private copy of its vtable, so slots that we do not know keep working. Patches stack.

@@ -68,9 +68,4 @@ bool sleepUnlessStopped(std::chrono::milliseconds time, const std::stop_token& s
   return !std::condition_variable_any().wait_for(lock, stop, time, [&] { return stop.stop_requested(); });
 }
 
-bool readWithoutFault(std::span<const iovec> parts, std::span<std::byte> into) {
-  const iovec target{into.data(), into.size()};
-  return process_vm_readv(getpid(), &target, 1, parts.data(), parts.size(), 0) > 0;
-}
-
 }  // namespace gcdump

@@ -1,12 +1,9 @@
 // Manners for living in someone else's process.
 #pragma once
 
-#include <sys/uio.h>
-
 #include <chrono>
 #include <exception>
 #include <functional>
-#include <span>
 #include <stop_token>
 #include <string>
 #include <thread>
@@ -49,9 +46,5 @@ void returnFreedMemory();
 
 /// Returns false, and at once, if the wait is stopped.
 bool sleepUnlessStopped(std::chrono::milliseconds time, const std::stop_token& stop);
-
-/// Fills `into` up to the first part that is not mapped, where a plain read would crash. Returns whether it
-/// read anything.
-bool readWithoutFault(std::span<const iovec> parts, std::span<std::byte> into);
 
 }  // namespace gcdump

@@ -163,7 +163,6 @@ def _arm64_system():
             "libc6",
             "libstdc++6",
             "libgcc-s1",
-            "musl",
             cwd=state,
         )
         unpacked = system.with_suffix(".partial")
@@ -193,6 +192,7 @@ step() {{
   read -r answer <&4
 }}
 cd /out
+exec </dev/null
 {script}
 tar -cf /dev/vda *
 sync
@@ -200,13 +200,13 @@ poweroff -f
 """
 
 
-def run_on_arm64(script, folder, version=NET10, env=None, gcdump=None, libc=""):
+def run_on_arm64(script, folder, version=NET10, env=None, gcdump=None):
     """Runs a shell script in a virtual machine, and puts the files that it writes into `folder`.
 
     The program is /app/Holder, and the installation `gcdump` is in /gcdump. Returns what the console printed.
     """
     system = _arm64_system()
-    platform = f"linux-{libc}-arm64" if libc else "linux-arm64"
+    platform = "linux-arm64"
     _install(holder.assembly(), folder / "app", version, platform)
     with tempfile.TemporaryDirectory() as scratch:
         guest, initrd, disk = Path(scratch, "guest"), Path(scratch, "initrd"), Path(scratch, "disk")

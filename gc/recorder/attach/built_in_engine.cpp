@@ -1,15 +1,19 @@
 #include "gc/recorder/attach/built_in_engine.hpp"
 
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
+#include "dumpfmt/base/file.hpp"
 #include "dumpfmt/clr/method_table.hpp"
 #include "dumpfmt/clr/runtime_layout.hpp"
 #include "gc/interface/libraries.hpp"
 #include "gc/interface/vtable_patch.hpp"
 #include "gc/recorder/attach/code_references.hpp"
 #include "gc/recorder/native/import_hooks.hpp"
-#include "gc/system/host.hpp"
 
 namespace gcdump {
 namespace {
@@ -18,13 +22,18 @@ using gcapi::Collector;
 using gcapi::ExecutionEngine;
 using gcapi::HandleManager;
 
-/// Zero where nothing is mapped.
+/// Zero where nothing is mapped. It reads through a pipe, since a sandbox may forbid process_vm_readv.
 template <class T = Address>
 T peek(Address address) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw AttachRefused{AttachOutcome::Failed};
+  const Descriptor outlet(ends[0]);
+  const Descriptor inlet(ends[1]);
   T value{};
-  const iovec part{toPointer(address), sizeof value};
-  readWithoutFault({&part, 1}, std::as_writable_bytes(std::span(&value, 1)));
-  return value;
+  // Not by the C library, whose wrappers may check the address themselves.
+  const bool isRead = syscall(SYS_write, inlet.get(), raw(address), sizeof value) == sizeof value &&
+                      read(outlet.get(), &value, sizeof value) == sizeof value;
+  return isRead ? value : T{};
 }
 
 Address onlyOne(const std::set<Address>& candidates) {
@@ -119,7 +128,6 @@ Interface& objectWith(Address vtable) {
 }  // namespace
 
 RunningEngine findBuiltInEngine(const void* runtimeCode) {
-  if (peek(toAddress(&runtimeCode)) == Address{}) throw AttachRefused{AttachOutcome::CannotReadItself};
   const RuntimeImage image(runtimeCode);
   const CollectorVariables& variables = image.collectorVariables();
   const Address collector = image.findCollectorObject(variables);

@@ -1,7 +1,11 @@
 #include "gc/recorder/history/call_stack.hpp"
 
 #include <pthread.h>
+#ifdef __GLIBC__
 #include <unwind.h>
+#else
+#include <libunwind.h>
+#endif
 
 #include "dumpfmt/model/target.hpp"
 
@@ -31,6 +35,7 @@ std::uintptr_t endOfOwnStack() {
 /// way round, so the unwinder ends just there.
 FrameRecord innermostManagedFrame() {
   FrameRecord last;
+#ifdef __GLIBC__
   _Unwind_Backtrace(
       [](_Unwind_Context* frame, void* state) {
         *static_cast<FrameRecord*>(state) = {_Unwind_GetGR(frame, kFramePointerRegister),
@@ -38,6 +43,16 @@ FrameRecord innermostManagedFrame() {
         return _URC_NO_REASON;
       },
       &last);
+#else
+  // The build for musl has LLVM's unwinder, whose backtrace leaves out the frame that it ends at.
+  unw_context_t context;
+  unw_cursor_t cursor;
+  unw_getcontext(&context);
+  unw_init_local(&cursor, &context);
+  while (unw_step(&cursor) > 0) continue;
+  unw_get_reg(&cursor, kFramePointerRegister, &last.callerFrame);
+  unw_get_reg(&cursor, UNW_REG_IP, &last.returnAddress);
+#endif
   return last;
 }
 

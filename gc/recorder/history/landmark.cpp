@@ -1,16 +1,24 @@
 #include "gc/recorder/history/landmark.hpp"
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <array>
 
 #include "dumpfmt/base/checksum.hpp"
 #include "gc/interface/engine.hpp"
-#include "gc/system/host.hpp"
 
 namespace gcdump {
 namespace {
 
 constexpr std::size_t kTypeHeadBytes = 56;
 constexpr std::size_t kCallBytes = sizeof(std::uint64_t);
+
+/// Fills `into` up to the first part that is not mapped, where a plain read would crash.
+bool readWithoutFault(std::span<const iovec> parts, std::span<std::byte> into) {
+  const iovec target{into.data(), into.size()};
+  return process_vm_readv(getpid(), &target, 1, parts.data(), parts.size(), 0) > 0;
+}
 
 }  // namespace
 
