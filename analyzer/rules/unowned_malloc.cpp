@@ -89,6 +89,17 @@ void addOrJoin(Inquiry& inquiry, std::vector<Finding> findings) {
   }
 }
 
+/// The runtime's own records of assemblies are part of the finding that they pile up, whose cost has them.
+bool isCostOfAssemblies(const Inquiry& inquiry, const Origin& origin) {
+  const auto isOfLoader = [](const std::string& frame) {
+    return frame.starts_with("System.Reflection.") || frame.starts_with("System.Runtime.Loader.");
+  };
+  return std::ranges::any_of(origin.stack, isOfLoader) &&
+         std::ranges::any_of(inquiry.findings, [](const Finding& each) {
+           return each.rule == "dynamic-assemblies" || each.rule == "load-context";
+         });
+}
+
 void judgeSamples(Inquiry& inquiry) {
   std::vector<Finding> findings;
   for (const auto& [place, samples] : NativeClaims::of(inquiry.heap).unowned) {
@@ -117,7 +128,7 @@ void judgeSamples(Inquiry& inquiry) {
       return std::ranges::binary_search(all, &sample);
     });
     finding.holder = "malloc in " + finding.origins.front().method;
-    findings.push_back(std::move(finding));
+    if (!isCostOfAssemblies(inquiry, finding.origins.front())) findings.push_back(std::move(finding));
   }
   addOrJoin(inquiry, std::move(findings));
 }

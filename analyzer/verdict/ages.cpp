@@ -9,7 +9,11 @@ namespace {
 /// If none is old, they must also outlast the usual timeouts of traffic.
 bool cameOnSeveralOccasions(const HolderHistory& history, const Verdict& verdict, bool areYoung) {
   const std::uint64_t shortestSpanMs = areYoung ? 15'000 : 5000;
-  const auto hasMembers = [](const Cohort& cohort) { return cohort.count > 0; };
+  // A collection's own table is no occasion beside one that brought all the members.
+  double largest = 0;
+  for (std::size_t index = 1; index < history.cohorts.size(); ++index)
+    largest = std::max(largest, history.cohorts[index].count);
+  const auto hasMembers = [&](const Cohort& cohort) { return cohort.count * 50 > largest; };
   if (std::ranges::count_if(history.cohorts, hasMembers) >= 3) return true;
   if (history.births.empty()) return false;
   const std::uint64_t newest = history.births.back().timeMs;

@@ -108,6 +108,33 @@ TEST_CASE("lost malloc has its method, and what a library keeps takes far more")
   CHECK(found(Reach::Library, kMillion) == leak);
 }
 
+TEST_CASE("what the runtime takes for assemblies that pile up is no second finding") {
+  const auto rulesWith = [](std::size_t assemblies) {
+    const Diagnosis diagnosis = diagnoseNative({1, 2}, [&](HeapBuilder& heap, std::size_t sequence) {
+      heap.recordAs(sequence);
+      Snapshot& snapshot = heap.snapshot();
+      snapshot.provenance.provide({Fact::MallocSamples, Fact::Methods});
+      for (std::size_t index = 0; index < assemblies * sequence; ++index)
+        snapshot.modules.add({.assembly = "Generated", .isDynamic = true});
+      const std::vector frames = {
+          snapshot.history.frames.add({heap.method("System.Reflection.Emit.AssemblyBuilder", "Define")}),
+          snapshot.history.frames.add({heap.method("App.Export", "Run"), "Export.cs", 31})};
+      for (const Moment& moment : snapshot.history.snapshots) {
+        for (std::uint64_t index = 20; index > 0; --index)
+          snapshot.native.samples.push_back({frames, 200'000, 200'000,
+                                             moment.timeMs - moment.timeMs / 40 * (index - 1), 0,
+                                             Reach::Nothing});
+      }
+      std::ranges::sort(snapshot.native.samples, {}, &MallocSample::timeMs);
+    });
+    Lines rules;
+    for (const Finding& finding : diagnosis.findings) rules.push_back(finding.rule);
+    return rules;
+  };
+  CHECK(rulesWith(0) == Lines{"native-memory"});
+  CHECK(rulesWith(500) == Lines{"dynamic-assemblies"});
+}
+
 TEST_CASE("without samples, lost malloc is known by its size") {
   CHECK(headlines(diagnoseNative({100, 400}, [](HeapBuilder& heap, std::size_t size) {
           heap.snapshot().native.lost = {{40'016, size}, {64, 5000}};

@@ -67,6 +67,21 @@ TEST_CASE("what came in one short stretch between two dumps may have been loaded
   CHECK(bornEvery(1200).isLeak());
 }
 
+TEST_CASE("members that all came since the last snapshot are no leak beside a few older parts") {
+  const auto judged = [](const std::vector<double>& counts) {
+    HolderHistory history = sampled(60'000, 99'000, 1.0);
+    history.readings.back().at.timeMs = 600;
+    for (Birth& birth : history.births) birth.timeMs = 590;
+    for (const double count : counts) {
+      const std::uint64_t snapshot = history.cohorts.size() + 1;
+      history.cohorts.push_back({{snapshot * 100, snapshot * 100'000 / counts.size()}, count});
+    }
+    return judge(history);
+  };
+  CHECK_FALSE(judged({1, 0, 0, 0, 1, 998}).isLeak());
+  CHECK(judged({100, 180, 180, 180, 180, 180}).isLeak());
+}
+
 TEST_CASE("a limit or a lifetime holds until it is passed") {
   HolderHistory history = counted({100, 400});
   history.expected.limit = 400;
