@@ -86,8 +86,10 @@ bool TestSupport::holds(const Finding& finding) const {
     if (!isRuntimesName(owner)) return false;
   }
   const std::string_view root = finding.path.empty() ? "" : ownerInRoot(finding.path.front().edge);
+  if (!root.starts_with("System.Threading.ThreadLocal<")) return owns(root);
+  // Only its own values keep this ThreadLocal alive, so its owner is behind them.
   const ObjectId victim = snapshot_.objectAt(finding.example);
-  return owns(root) || (isRuntimesName(root) && isSome(victim) && ownsContentsOf(victim));
+  return isSome(victim) && ownsContentsOf(victim);
 }
 
 }  // namespace gcdump

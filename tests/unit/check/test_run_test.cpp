@@ -333,19 +333,24 @@ TEST_CASE("What test support holds is no finding, but what its fixture holds is"
   CHECK(leaksIn(judgement) == Names{"Shop.Fixture.quotes"});
 }
 
-TEST_CASE("What only the runtime holds belongs to whoever made its contents") {
-  const auto filledWith = [](const char* content, CodeKind kind) {
+TEST_CASE("What only a ThreadLocal's own values keep alive belongs to whoever made them") {
+  const auto filledWith = [](const char* content, CodeKind kind,
+                             const char* root = "System.Threading.ThreadLocal<System.Object>") {
     return judgeRunOf(200, [&](RunHeap& heap) {
+      const ObjectId owner = heap.object(content);
+      const std::string node = "System.Threading.CancellationTokenSource.CallbackNode";
       const auto nodes = heap.leftBy({0, 200}, [&](std::size_t) {
-        const ObjectId state = heap.object(content, {{"buffer", heap.object("System.Byte[]", 10'000)}});
-        return heap.object("System.Threading.Work", {{"state", state}});
+        return heap.object(node,
+                           {{"CallbackState", owner}, {"Callback", heap.object("System.Byte[]", 10'000)}});
       });
-      heap.addStatic("System.Threading.Works", "all", heap.list("System.Threading.Work", nodes));
+      heap.addStatic(root, "all", heap.list(node, nodes));
       const TypeId type = heap.type(content);
       heap.snapshot().types[type].module = heap.snapshot().modules.add({.assembly = "Other", .kind = kind});
     });
   };
   CHECK(filledWith("TUnit.Engine.Tracker", CodeKind::Library).findings.empty());
+  // What a timer or the like holds may lead to the runner through a context that it has captured.
+  CHECK(leaksIn(filledWith("TUnit.Engine.Tracker", CodeKind::Library, "System.Threading.Works")).size() == 1);
   CHECK(leaksIn(filledWith("Shop.Tracker", CodeKind::Program)).size() == 1);
 }
 
