@@ -9,7 +9,7 @@ LIBRARY_PACKAGES=(
 BUILD_PACKAGES=(g++ cmake ninja-build llvm-dev "${LIBRARY_PACKAGES[@]}")
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 # To make dumps of other platforms, and to pack them.
-PLATFORM_PACKAGES=(musl-tools qemu-system-arm cpio wine wine64 zstd lz4)
+PLATFORM_PACKAGES=(musl-tools qemu-system-arm cpio wine wine64 zstd lz4 xz-utils)
 TEST_PACKAGES=(
   catch2 gdb libjemalloc2 libmimalloc2.0 procps sqlite3 python3-pexpect python3-pytest python3-pytest-xdist "${BROWSER_PACKAGES[@]}"
   "${PLATFORM_PACKAGES[@]}"
